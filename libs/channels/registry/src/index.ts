@@ -1,0 +1,14 @@
+import type { ChannelType } from '@gatehouse/core';
+
+/** The one place outside a channel's folder that knows its name. Its code loads only when a bot uses it. */
+const registry: Record<string, () => Promise<{ default: ChannelType }>> = {
+  github: () => import('@gatehouse/channel-github'),
+  mock: () => import('@gatehouse/channel-mock'),
+  telegram: () => import('@gatehouse/channel-telegram'),
+};
+
+export const CHANNEL_TYPES = Object.keys(registry);
+
+export async function loadChannelType(type: string): Promise<ChannelType | undefined> {
+  return Object.hasOwn(registry, type) ? (await registry[type]?.())?.default : undefined;
+}

@@ -1,0 +1,34 @@
+import type { JsonObject } from '../json.js';
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** As the model wrote them, which may not be JSON. */
+  arguments: string;
+}
+
+export interface UserEntry {
+  role: 'user';
+  text: string;
+  /** Set in groups. */
+  speaker?: string;
+}
+
+export interface AssistantEntry {
+  role: 'assistant';
+  text: string;
+  toolCalls?: ToolCall[];
+  /** What a vendor needs to get back with this entry, such as signed reasoning. Only its model client reads it. */
+  vendor?: JsonObject;
+}
+
+export interface ToolEntry {
+  role: 'tool';
+  callId: string;
+  name: string;
+  text: string;
+  isError?: boolean;
+}
+
+/** One step of a conversation, as it is stored and as a model reads it. */
+export type Entry = UserEntry | AssistantEntry | ToolEntry;

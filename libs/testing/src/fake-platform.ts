@@ -1,0 +1,61 @@
+import type { WebhookRequest } from '@gatehouse/core';
+
+export interface Said {
+  /** A small number that picks the conversation. */
+  thread: number;
+  /** A small number that picks the person. `senderId` gives their id. 1 unless given. */
+  from?: number;
+  text: string;
+  /** In a conversation of several people. Platforms with only one kind of conversation ignore it. */
+  group?: boolean;
+  /** In a group, whether the bot is mentioned. True unless given. */
+  mention?: boolean;
+}
+
+/** A message of the bot's, as people see it now. */
+export interface Shown {
+  id: string;
+  /** As it was sent, markup included. */
+  text: string;
+  buttons: { label: string; value: string }[];
+}
+
+export type SendFault =
+  /** 429 with a wait of one second. No effect. */
+  | 'rate-limit'
+  /** 500. No effect. */
+  | 'server-error'
+  /** The message is shown, and the connection is cut with no answer. */
+  | 'drop-answer'
+  /** The message is shown, and no answer ever comes. */
+  | 'hang'
+  /** The bot may not write in this thread. */
+  | 'forbidden'
+  | 'bad-credentials';
+
+export interface Delivery {
+  /** On a webhook platform, the signed request. */
+  request?: WebhookRequest;
+  /** Resolves to whether the bot acknowledged it. On a webhook platform this posts it to `webhookUrl`, once a call. */
+  accepted(): Promise<boolean>;
+  /** Makes a platform that is polled hand out the same event again. */
+  repeat(): void;
+}
+
+/** The far side of a channel, at the wire. The conformance suite and the end-to-end tests drive every fake by this. */
+export interface FakePlatform {
+  /** The keys of a `gateways/*.json` that point at this fake, `type` included, and the variables that they name. */
+  connection: Record<string, unknown>;
+  env: Record<string, string>;
+  /** Set by the test, on a webhook platform. */
+  webhookUrl?: string;
+  senderId(from: number): string;
+  say(said: Said): Delivery;
+  /** Where the platform has buttons. */
+  press?(press: { thread: number; from?: number; group?: boolean; message: Shown; value: string }): Delivery;
+  /** The bot's messages in a conversation, oldest first. */
+  shown(thread: number): Shown[];
+  /** Each fault meets one of the next sends, in order. */
+  failSends(...faults: SendFault[]): void;
+  close(): Promise<void>;
+}

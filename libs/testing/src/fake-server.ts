@@ -1,0 +1,43 @@
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+
+export interface FakeCall {
+  method: string;
+  url: URL;
+  headers: IncomingHttpHeaders;
+  body: string;
+}
+
+export interface FakeServer {
+  url: string;
+  close(): Promise<void>;
+}
+
+/** Serves on a free loopback port. */
+export async function startFakeServer(
+  handle: (call: FakeCall, response: ServerResponse) => void | Promise<void>,
+): Promise<FakeServer> {
+  const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
+    const { method = 'GET', headers } = request;
+    void text(request).then(
+      (body) => handle({ method, url: new URL(url + request.url), headers, body }, response),
+      () => response.destroy(),
+    );
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return {
+    url,
+    async close() {
+      const closed = once(server.close(), 'close');
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+export function sendJson(response: ServerResponse, status: number, body: unknown, headers?: Record<string, string>) {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+}

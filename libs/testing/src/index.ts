@@ -1,0 +1,3 @@
+export * from './fake-server.js';
+export * from './until.js';
+export * from './fake-platform.js';
