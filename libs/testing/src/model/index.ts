@@ -1,0 +1,2 @@
+export * from './fake-model.js';
+export type { ModelScript } from './script.js';
