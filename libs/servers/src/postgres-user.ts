@@ -34,7 +34,7 @@ export function postgresUser(folder: string): PostgresUser {
 export function rootError(cause: string): SetupError {
   return new SetupError(
     `Postgres refuses to run as root, so it runs as user ${NOBODY.uid}, but ${cause} ` +
-      `Run Gatehouse as an ordinary user, or set ${urlVariableOf('database')} to a server of your own.`,
+      `You can also run Gatehouse as an ordinary user, or set ${urlVariableOf('database')} to a server of your own.`,
   );
 }
 

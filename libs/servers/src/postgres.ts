@@ -82,7 +82,7 @@ async function chooseInstallation(launch: Launch, user: PostgresUser, dataVersio
   if (otherVersions.size === 0) {
     throw rootError(
       `that user may not enter ${launch.installations[0].bin}. ` +
-        'Installing Postgres, or pointing GATEHOUSE_CACHE_DIR, where every user may enter would mend that.',
+        'Keep Postgres, and GATEHOUSE_CACHE_DIR if you set it, in a folder that every user may enter.',
     );
   }
   throw new SetupError(
