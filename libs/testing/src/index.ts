@@ -2,3 +2,4 @@ export * from './fake-server.js';
 export * from './until.js';
 export * from './fake-platform.js';
 export * from './model/index.js';
+export * from './telegram/index.js';
