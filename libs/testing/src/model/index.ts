@@ -1,2 +1,3 @@
 export * from './fake-model.js';
 export type { ModelScript } from './script.js';
+export * from './wire.js';
