@@ -42,11 +42,21 @@ export interface Delivery {
   repeat(): void;
 }
 
+/** What most platforms have. The conformance suite leaves out the tests of a trait that a fake lacks. */
+export type Trait =
+  | 'direct-messages'
+  | 'groups'
+  /** Its webhook requests are signed. */
+  | 'signature'
+  /** A send is a call to the platform, which shows the message or fails. */
+  | 'network';
+
 /** The far side of a channel, at the wire. The conformance suite and the end-to-end tests drive every fake by this. */
 export interface FakePlatform {
   /** The keys of a `gateways/*.json` that point at this fake, `type` included, and the variables that they name. */
   connection: Record<string, unknown>;
   env: Record<string, string>;
+  lacks?: Trait[];
   /** Set by the test, on a webhook platform. */
   webhookUrl?: string;
   senderId(from: number): string;

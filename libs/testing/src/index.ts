@@ -3,3 +3,4 @@ export * from './until.js';
 export * from './fake-platform.js';
 export * from './model/index.js';
 export * from './telegram/index.js';
+export * from './conformance/index.js';

@@ -4,7 +4,7 @@ import { Refusal } from './refusal.js';
 
 interface Pending {
   update: { update_id: number };
-  settle(accepted: boolean): void;
+  settle: (accepted: boolean) => void;
   /** Stands for an acknowledgement that was lost, so no offset deletes it before it is handed out. */
   owed?: boolean;
 }

@@ -1,0 +1,4 @@
+import { describeChannel, startFakeTelegram } from '@gatehouse/testing';
+import telegram from './index.js';
+
+await describeChannel('Telegram', telegram, startFakeTelegram);

@@ -1,0 +1,26 @@
+import type { ChannelType } from '@gatehouse/core';
+import { descriptor } from './descriptor.js';
+import { listen } from './listen.js';
+import { format } from './render.js';
+import { edit, pace, send } from './send.js';
+import { createBotApi } from './transport.js';
+
+const telegram: ChannelType<typeof descriptor.settings.shape> = {
+  descriptor,
+  create(context) {
+    const api = createBotApi(context);
+    return {
+      listen: (intake) => listen(api, context, intake),
+      format,
+      send: (message) => send(api, message),
+      pace,
+      async probe() {
+        await api('getMe', {});
+      },
+      edit: (sent, message) => edit(api, sent, message),
+      buttons: true,
+    };
+  },
+};
+
+export default telegram;

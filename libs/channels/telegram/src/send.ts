@@ -1,0 +1,83 @@
+import type { Address, Button, Outgoing, PaceRule, Sent } from '@gatehouse/core';
+import type { InlineKeyboardMarkup } from '@grammyjs/types';
+import type { TelegramAddress } from './address.js';
+import { toPlainText } from './render.js';
+import { type BotApi, Rejection } from './transport.js';
+
+const NO_PREVIEW = { is_disabled: true };
+const BUTTONS_IN_A_ROW = 2;
+
+// Burst and refill together keep within 30 a second for a bot, and 20 a minute in a group.
+const BOT_PACE: PaceRule = { key: 'bot', everyMs: 40, burst: 5 };
+const GROUP_PACE = { everyMs: 3400, burst: 3 };
+const PRIVATE_PACE = { everyMs: 1000, burst: 3 };
+
+export function pace(to: Address): PaceRule[] {
+  const { chatId } = to as TelegramAddress;
+  const isGroup = chatId < 0;
+  return [{ key: `chat:${chatId}`, ...(isGroup ? GROUP_PACE : PRIVATE_PACE) }, BOT_PACE];
+}
+
+export async function send(api: BotApi, message: Outgoing): Promise<Sent> {
+  try {
+    return await sendTo(api, message.to as TelegramAddress, message);
+  } catch (error) {
+    if (!(error instanceof Rejection && error.migratedToChatId)) throw error;
+    // The old group's message ids name other messages in the supergroup, so this one replies to none.
+    return sendTo(api, { chatId: error.migratedToChatId }, message);
+  }
+}
+
+export async function edit(api: BotApi, sent: Sent, { text }: Outgoing): Promise<void> {
+  const [chatId, messageId] = sent.id.split(':').map(Number);
+  try {
+    await asHtmlOrPlain(text, (body, parseMode) =>
+      api('editMessageText', {
+        chat_id: chatId,
+        message_id: messageId,
+        text: body,
+        parse_mode: parseMode,
+        link_preview_options: NO_PREVIEW,
+        reply_markup: keyboardOf([]),
+      }),
+    );
+  } catch (error) {
+    if (!isRejected(error, /message is not modified/)) throw error;
+  }
+}
+
+async function sendTo(api: BotApi, { chatId, topicId, messageId }: TelegramAddress, { text, buttons }: Outgoing) {
+  const sent = await asHtmlOrPlain(text, (body, parseMode) =>
+    api('sendMessage', {
+      chat_id: chatId,
+      message_thread_id: topicId,
+      text: body,
+      parse_mode: parseMode,
+      link_preview_options: NO_PREVIEW,
+      reply_parameters: messageId ? { message_id: messageId, allow_sending_without_reply: true } : undefined,
+      reply_markup: buttons?.length ? keyboardOf(buttons) : undefined,
+    }),
+  );
+  // A message id is unique only in its chat, which after a migration is not the chat of the address.
+  return { id: `${chatId}:${sent.message_id}` };
+}
+
+async function asHtmlOrPlain<T>(html: string, call: (text: string, parseMode?: 'HTML') => Promise<T>): Promise<T> {
+  try {
+    return await call(html, 'HTML');
+  } catch (error) {
+    if (!isRejected(error, /can't parse entities|ENTITIES_TOO_LONG/)) throw error;
+    return call(toPlainText(html));
+  }
+}
+
+function isRejected(error: unknown, cause: RegExp): boolean {
+  return error instanceof Rejection && cause.test(error.message);
+}
+
+function keyboardOf(buttons: Button[]): InlineKeyboardMarkup {
+  const keys = buttons.map(({ label, value }) => ({ text: label, callback_data: value }));
+  const rows = [];
+  while (keys.length > 0) rows.push(keys.splice(0, BUTTONS_IN_A_ROW));
+  return { inline_keyboard: rows };
+}
