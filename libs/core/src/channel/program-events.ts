@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { parseBody } from '../body.js';
+import type { Webhook, WebhookRequest } from './channel.js';
+
+/** An id that a program chooses. It is echoed in a header. */
+export const chosenId = z
+  .union([z.string(), z.int().transform(String)], { error: 'must be text' })
+  .pipe(z.string().regex(/^[!-~]([ -~]{0,254}[!-~])?$/, 'must be 1 to 256 printable ASCII characters'));
+
+const ANONYMOUS = 'anonymous';
+
+const eventSchema = z.object({
+  text: z.string(),
+  id: chosenId.nullish(),
+  userID: chosenId.nullish(),
+  conversationID: chosenId.nullish(),
+  threadID: chosenId.nullish(),
+});
+
+/** The event of a channel that serves programs. One that repeats an `id` is acknowledged, and not answered again. */
+export function parseProgramEvent(connection: string, { body }: WebhookRequest): ReturnType<Webhook['parse']> {
+  const event = parseBody(body, eventSchema);
+  const id = event.id ?? randomUUID();
+  const threadID = event.threadID ?? event.conversationID ?? randomUUID();
+  const userID = event.userID ?? ANONYMOUS;
+  return {
+    events: [
+      {
+        kind: 'message',
+        platformId: id,
+        thread: { key: threadID, isGroup: false },
+        sender: { id: userID, name: userID },
+        replyTo: { threadID, conversationID: event.conversationID ?? threadID, userID, messageID: id },
+        text: event.text,
+        addressed: true,
+      },
+    ],
+    answer: {
+      status: 202,
+      headers: { 'x-gateway-name': connection, 'x-thread-id': threadID },
+      body: { accepted: 1, messages: [{ id, threadId: threadID }] },
+    },
+  };
+}

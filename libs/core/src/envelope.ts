@@ -1,0 +1,50 @@
+import { hash } from 'node:crypto';
+import type { InboundEvent } from './channel/events.js';
+import type { JsonObject } from './json.js';
+
+/** The workspace that a bot's folder is. */
+export const DEFAULT_WORKSPACE = 'default';
+export const ENVELOPE_VERSION = 1;
+
+/** Someone who waits on an open request for the answer, so that nothing is sent to a platform. */
+export interface Caller {
+  /** Wants the answer as it grows. */
+  live?: boolean;
+  params?: JsonObject;
+}
+
+/** An event on its way from ingress to the orchestrator. */
+export interface Envelope<Event extends InboundEvent = InboundEvent> {
+  version: typeof ENVELOPE_VERSION;
+  id: string;
+  threadId: string;
+  workspace: string;
+  connection: string;
+  receivedAt: number;
+  event: Event;
+  /** Only the api sets this, once it has checked the caller's key. */
+  caller?: Caller;
+}
+
+/** A UUID that any replica derives alike from the same parts, with no look-up. Stored data depends on this formula. */
+export function derivedId(...parts: string[]): string {
+  const hex = hash('sha256', JSON.stringify(parts));
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-8${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
+}
+
+export function threadIdOf(connection: string, key: string): string {
+  return derivedId('thread', DEFAULT_WORKSPACE, connection, key);
+}
+
+export function envelopeOf(connection: string, event: InboundEvent, caller?: Caller): Envelope {
+  return {
+    version: ENVELOPE_VERSION,
+    id: derivedId('message', DEFAULT_WORKSPACE, connection, event.platformId),
+    threadId: threadIdOf(connection, event.thread.key),
+    workspace: DEFAULT_WORKSPACE,
+    connection,
+    receivedAt: Date.now(),
+    event,
+    caller,
+  };
+}
