@@ -1,0 +1,11 @@
+import type { Sender } from '@gatehouse/core';
+import type { ConnectionConfig } from './bot.js';
+
+/** Whether an entry of a config file is this sender's id, or another identity that the platform vouches for. */
+export function namesSender(entry: string, sender: Sender): boolean {
+  return entry === sender.id || (sender.aliases?.includes(entry.toLowerCase()) ?? false);
+}
+
+export function admits({ allowFrom }: ConnectionConfig, sender: Sender): boolean {
+  return allowFrom.some((entry) => entry === '*' || namesSender(entry, sender));
+}

@@ -1,0 +1,46 @@
+import type { ChannelType } from '@gatehouse/core';
+import type { AgentConfig, Session } from './schema/agent.js';
+import type { Secret } from './secret.js';
+
+export interface ConnectionConfig {
+  name: string;
+  /** From the bot's folder. */
+  file: string;
+  type: string;
+  channelType: ChannelType;
+  settings: Record<string, unknown>;
+  credentials: Map<string, Secret>;
+  allowFrom: string[];
+  audience: 'public' | 'staff';
+  /** For each sender. Absent for no limit. */
+  messagesPerMinute?: number;
+  pacing: boolean;
+  requireMention: boolean;
+  session: Session;
+}
+
+export interface ExposureConfig {
+  name: string;
+  exposes: 'agent';
+  path: string;
+  public: boolean;
+  apiKey?: Secret;
+  session: Session;
+}
+
+/** A bot's folder, read and found sound, with every default filled in. */
+export class Bot {
+  readonly folder!: string;
+  readonly agent!: AgentConfig;
+  /** The path of `agent.ts`, where the agent is code. */
+  readonly agentFile?: string;
+  readonly modelKey?: Secret;
+  readonly session!: Session;
+  /** In order of name. */
+  readonly connections!: Map<string, ConnectionConfig>;
+  readonly exposures!: Map<string, ExposureConfig>;
+
+  constructor(parts: Bot) {
+    Object.assign(this, parts);
+  }
+}

@@ -1,0 +1,20 @@
+import { CHANNEL_TYPES, loadChannelType } from '@gatehouse/channels';
+import type { ChannelType } from '@gatehouse/core';
+import { z } from 'zod';
+import { agentSchema } from './schema/agent.js';
+import { connectionSchema, exposureSchema } from './schema/gateways.js';
+
+/** JSON Schemas by which editors complete the keys of `agent.json` and `gateways/*.json`. */
+export async function editorSchemas(): Promise<{ agent: object; gateway: object }> {
+  const connections = await Promise.all(
+    CHANNEL_TYPES.map(async (type) =>
+      connectionSchema(type, ((await loadChannelType(type)) as ChannelType).descriptor),
+    ),
+  );
+  const toJson = (schema: z.ZodType) => ({
+    ...z.toJSONSchema(schema, { io: 'input', target: 'draft-7' }),
+    allowComments: true,
+    allowTrailingCommas: true,
+  });
+  return { agent: toJson(agentSchema), gateway: toJson(z.union([exposureSchema, ...connections])) };
+}

@@ -1,0 +1,92 @@
+import { CHANNEL_TYPES, loadChannelType } from '@gatehouse/channels';
+import type { Bot, ConnectionConfig, ExposureConfig } from './bot.js';
+import { entriesIn } from './entries.js';
+import { type Fault, quoted, validate } from './faults.js';
+import { readJsonFile } from './json-file.js';
+import type { Session } from './schema/agent.js';
+import { connectionSchema, exposureSchema } from './schema/gateways.js';
+import { type Secret, secretOf } from './secret.js';
+
+const MESSAGES_PER_MINUTE = { public: 20, staff: 60 };
+
+interface Source {
+  folder: string;
+  name: string;
+  file: string;
+  json: Record<string, unknown>;
+  session: Session;
+}
+
+function toExposure({ folder, name, file, json, session }: Source, faults: Fault[]): ExposureConfig | undefined {
+  const entry = validate(file, exposureSchema, json, faults);
+  if (!entry) return undefined;
+  return {
+    name,
+    exposes: entry.exposes,
+    path: entry.path,
+    public: entry.public,
+    apiKey: secretOf(folder, entry, 'apiKey'),
+    session: { ...session, ...entry.gatewaySession },
+  };
+}
+
+async function toConnection(source: Source, faults: Fault[]): Promise<ConnectionConfig | undefined> {
+  const { folder, name, file, json } = source;
+  const type = typeof json.type === 'string' ? json.type : '';
+  const channelType = await loadChannelType(type);
+  if (!channelType) {
+    const problem =
+      json.type === undefined ? 'An entry needs "type" or "exposes".' : `This is an unknown type${quoted(type)}.`;
+    return void faults.push({ file, key: 'type', problem, fix: `Use one of: ${CHANNEL_TYPES.join(', ')}.` });
+  }
+  const { descriptor } = channelType;
+  const entry = validate(file, connectionSchema(type, descriptor), json, faults);
+  if (!entry) return undefined;
+
+  const allowFrom = entry.allowFrom.map(String);
+  const audience = entry.audience ?? (allowFrom.includes('*') ? 'public' : 'staff');
+  return {
+    name,
+    file,
+    type,
+    channelType,
+    settings: Object.fromEntries(Object.keys(descriptor.settings.shape).map((key) => [key, entry[key]])),
+    credentials: new Map(
+      descriptor.credentials.map(({ id, secret }) => [id, secretOf(folder, entry, id, { hidden: secret }) as Secret]),
+    ),
+    allowFrom,
+    audience,
+    messagesPerMinute:
+      entry.quota === false ? undefined : (entry.quota?.messagesPerMinute ?? MESSAGES_PER_MINUTE[audience]),
+    pacing: entry.pacing,
+    requireMention: entry.requireMention,
+    session: { ...source.session, ...entry.gatewaySession },
+  };
+}
+
+export async function loadGateways(
+  folder: string,
+  session: Session,
+  faults: Fault[],
+): Promise<Pick<Bot, 'connections' | 'exposures'>> {
+  const connections = new Map<string, ConnectionConfig>();
+  const exposures = new Map<string, ExposureConfig>();
+  const filesByPath = new Map<unknown, string>();
+  for (const { name, file } of entriesIn(folder, 'gateways', '.json', faults)) {
+    const json = readJsonFile(folder, file, faults);
+    if (!json) continue;
+    const source = { folder, name, file, json, session };
+    if (json.exposes === undefined) {
+      const connection = await toConnection(source, faults);
+      if (connection) connections.set(name, connection);
+      continue;
+    }
+    const exposure = toExposure(source, faults);
+    if (exposure) exposures.set(name, exposure);
+    const twin = json.path !== undefined && filesByPath.get(json.path);
+    if (twin)
+      faults.push({ file, key: 'path', problem: `${twin} has the same path.`, fix: 'Give each exposure its own.' });
+    else filesByPath.set(json.path, file);
+  }
+  return { connections, exposures };
+}

@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Bot } from './bot.js';
+import { type Fault, FaultyBot, validate } from './faults.js';
+import { readJsonFile } from './json-file.js';
+import { loadGateways } from './load-gateways.js';
+import { type AgentConfig, agentSchema, type Session, USUAL_KEY_VARIABLES } from './schema/agent.js';
+import { loadEnvFile, secretOf } from './secret.js';
+
+const DEFAULT_SESSION: Session = { policy: 'queue', maxQueueDepth: 50 };
+const AGENT = 'agent.json';
+
+function loadAgent(folder: string, hasCode: boolean, faults: Fault[]): AgentConfig | undefined {
+  if (!existsSync(join(folder, AGENT))) {
+    const fix = 'Name the folder of a bot, or start one with "gatehouse init".';
+    return void faults.push({ file: AGENT, problem: `There is no such file in ${folder}.`, fix });
+  }
+  const json = readJsonFile(folder, AGENT, faults);
+  if (!json) return undefined;
+  if (hasCode && json.model !== undefined) {
+    faults.push({ file: AGENT, key: 'model', problem: 'agent.ts is an agent too.', fix: 'Keep one of the two.' });
+  } else if (!hasCode && json.model === undefined) {
+    const fix = 'Run "gatehouse add model", or write agent.ts.';
+    faults.push({ file: AGENT, key: 'model', problem: 'The bot has no model and no agent.ts.', fix });
+  }
+  return validate(AGENT, agentSchema, json, faults);
+}
+
+/** Needs no network and no secret. Throws a `FaultyBot` with every fault of the folder. */
+export async function loadBot(path: string): Promise<Bot> {
+  const folder = resolve(path);
+  const faults: Fault[] = [];
+  loadEnvFile(folder);
+
+  const codeFile = join(folder, 'agent.ts');
+  const agentFile = existsSync(codeFile) ? codeFile : undefined;
+  const agent = loadAgent(folder, agentFile !== undefined, faults);
+  const session = { ...DEFAULT_SESSION, ...agent?.gatewaySession };
+  const gateways = await loadGateways(folder, session, faults);
+  if (!agent || faults.length > 0) throw new FaultyBot(faults);
+
+  const { model } = agent;
+  const modelKey = model && secretOf(folder, model, 'apiKey', { usualEnvVar: USUAL_KEY_VARIABLES[model.provider] });
+  return new Bot({ folder, agent, agentFile, modelKey, session, ...gateways });
+}

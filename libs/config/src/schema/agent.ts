@@ -1,0 +1,68 @@
+import { DEFAULT_NOTICES, httpUrl, type NoticeName, type Provider, PROVIDERS } from '@gatehouse/core';
+import { z } from 'zod';
+import { addFault, checkSecretKeys, despiteOtherFaults, schemaKey, secretKeys } from './values.js';
+
+const DAY_IN_SECONDS = 86_400;
+
+export const USUAL_KEY_VARIABLES: Partial<Record<Provider, string>> = {
+  openai: 'OPENAI_API_KEY',
+  anthropic: 'ANTHROPIC_API_KEY',
+  google: 'GOOGLE_GENERATIVE_AI_API_KEY',
+};
+
+export const modelSchema = z
+  .strictObject({
+    provider: z.enum(PROVIDERS),
+    name: z.string().min(1).describe('The name of the model, as its provider spells it'),
+    baseUrl: httpUrl.optional(),
+    ...secretKeys('apiKey', 'the API key'),
+    temperature: z.number().min(0).max(2).optional(),
+    maxOutputTokens: z.int().positive().optional(),
+  })
+  .superRefine((model, context) => {
+    checkSecretKeys(model, context, 'apiKey');
+    if (model.provider === 'openai-compatible' && model.baseUrl === undefined) {
+      addFault(
+        context,
+        'baseUrl',
+        'This provider has no URL of its own.',
+        'Add one, such as "http://127.0.0.1:8000/v1".',
+      );
+    }
+  }, despiteOtherFaults);
+
+export const sessionSchema = z.strictObject({
+  policy: z.enum(['reject', 'queue', 'steer', 'interrupt']).optional().describe('What a message on a busy thread does'),
+  maxQueueDepth: z.int().min(0).optional().describe('Turns that may wait in one thread. 0 is unlimited'),
+});
+
+const seconds = z.number().positive().max(DAY_IN_SECONDS);
+
+const limitsSchema = z.strictObject({
+  stepsPerTurn: z.int().positive().default(25).describe('Model calls in one turn'),
+  turnSeconds: seconds.default(600).describe('How long one turn may run'),
+  stallSeconds: seconds.default(90).describe('How long the model may stay silent'),
+  historyTokens: z.int().min(0).default(8000).describe('How much of the thread the model is shown'),
+  concurrentTurns: z.int().positive().default(2000).describe('Turns that one runner runs at once'),
+});
+
+const noticesSchema = z.strictObject(
+  Object.fromEntries(
+    Object.entries(DEFAULT_NOTICES).map(([name, text]) => [name, z.string().trim().min(1).default(text)]),
+  ) as Record<NoticeName, z.ZodDefault<z.ZodString>>,
+);
+
+export const agentSchema = z.strictObject({
+  ...schemaKey,
+  name: z.string().min(1),
+  description: z.string().optional(),
+  instructions: z.string().optional().describe('The system prompt'),
+  model: modelSchema.optional(),
+  gatewaySession: sessionSchema.optional(),
+  limits: limitsSchema.prefault({}),
+  notices: noticesSchema.prefault({}),
+});
+
+export type AgentConfig = z.output<typeof agentSchema>;
+export type ModelConfig = z.output<typeof modelSchema>;
+export type Session = Required<z.output<typeof sessionSchema>>;

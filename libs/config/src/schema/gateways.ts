@@ -1,0 +1,73 @@
+import type { ChannelDescriptor } from '@gatehouse/core';
+import { z } from 'zod';
+import { sessionSchema } from './agent.js';
+import { addFault, checkSecretKeys, despiteOtherFaults, schemaKey, secretKeys } from './values.js';
+
+const RESERVED_PATHS = ['/healthz', '/readyz', '/webhooks', '/gateways', '/interactions', '/console', '/open'];
+
+const exposurePath = z
+  .string()
+  .refine((path) => /^(\/[\w~-][\w.~-]*)+$/.test(path), {
+    error: 'This is not a usable path.',
+    params: { fix: 'Start with a slash and end without one, such as "/agent". Use letters, digits and . _ ~ -' },
+  })
+  .refine((path) => !RESERVED_PATHS.some((reserved) => `${path}/`.startsWith(`${reserved}/`)), {
+    error: 'Gatehouse serves this path itself.',
+    params: { fix: `Choose one outside ${RESERVED_PATHS.join(', ')}.` },
+  });
+
+export const exposureSchema = z
+  .strictObject({
+    ...schemaKey,
+    exposes: z.enum(['agent']),
+    path: exposurePath,
+    ...secretKeys('apiKey', 'the key that callers must send'),
+    public: z.boolean().default(false).describe('Open to everyone, with no key'),
+    gatewaySession: sessionSchema.optional(),
+  })
+  .superRefine((exposure, context) => {
+    checkSecretKeys(exposure, context, 'apiKey');
+    if (exposure.public === true && (exposure.apiKeyEnvVar ?? exposure.apiKeyFile) !== undefined) {
+      addFault(context, 'public', 'A public exposure checks no key, but one is named.', 'Remove "public" or the key.');
+    }
+  }, despiteOtherFaults);
+
+const quotaSchema = z.union(
+  [z.literal(false), z.strictObject({ messagesPerMinute: z.int().positive().optional().describe('For each sender') })],
+  { error: 'Write false, or an object such as {"messagesPerMinute": 20}.' },
+);
+
+function commonKeys({ sender }: ChannelDescriptor) {
+  const allowed = z
+    .union([z.string(), z.int()], { error: 'Write the id in quotes.' })
+    .refine((entry) => entry === '*' || sender.pattern.test(String(entry)), {
+      error: 'This names no sender.',
+      params: { fix: `Write "*" for everyone, or: ${sender.hint}` },
+    });
+  return {
+    ...schemaKey,
+    allowFrom: z.array(allowed).default([]).describe('Who may talk to the agent. Nobody, until named'),
+    audience: z.enum(['public', 'staff']).optional(),
+    quota: quotaSchema.optional(),
+    pacing: z.boolean().default(true).describe("Keep sends under the platform's rate limits"),
+    requireMention: z.boolean().default(true).describe('In groups, answer only when addressed'),
+    gatewaySession: sessionSchema.optional(),
+  };
+}
+
+export type ExposureEntry = z.output<typeof exposureSchema>;
+export type ConnectionEntry = z.output<z.ZodObject<ReturnType<typeof commonKeys>>> & Record<string, unknown>;
+
+export function connectionSchema(type: string, descriptor: ChannelDescriptor): z.ZodType<ConnectionEntry> {
+  const credentialKeys = descriptor.credentials.flatMap(({ id, label }) => Object.entries(secretKeys(id, label)));
+  return z
+    .strictObject({
+      type: z.literal(type),
+      ...Object.fromEntries(credentialKeys),
+      ...descriptor.settings.shape,
+      ...commonKeys(descriptor),
+    })
+    .superRefine((entry, context) => {
+      for (const field of descriptor.credentials) checkSecretKeys(entry, context, field.id, field);
+    }, despiteOtherFaults);
+}

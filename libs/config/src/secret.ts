@@ -1,0 +1,61 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { parseEnv } from 'node:util';
+import { rememberSecret } from '@gatehouse/telemetry';
+import { readText } from './json-file.js';
+
+const REREAD_AFTER_MS = 1000;
+
+/** A value that the bot's folder names and never holds. */
+export interface Secret {
+  /** Nothing while it is unset or empty. */
+  read(): string | undefined;
+  /** What to tell an operator when `read` gives nothing. */
+  whenUnset: string;
+}
+
+/** Adds the folder's `.env` to the environment, which wins. */
+export function loadEnvFile(folder: string): void {
+  const path = join(folder, '.env');
+  if (!existsSync(path)) return;
+  for (const [name, value] of Object.entries(parseEnv(readText(path)))) process.env[name] ??= value;
+}
+
+/** The secret that an entry names by `<id>EnvVar` or `<id>File`, if it names one. */
+export function secretOf(
+  folder: string,
+  entry: Record<string, unknown>,
+  id: string,
+  { hidden = true, usualEnvVar }: { hidden?: boolean; usualEnvVar?: string } = {},
+): Secret | undefined {
+  const keep = (text: string | undefined) => {
+    const value = text?.trim() || undefined;
+    if (value && hidden) rememberSecret(value);
+    return value;
+  };
+  const file = entry[`${id}File`];
+  if (typeof file === 'string') {
+    // The path is not quoted: a secret may have been pasted in its place.
+    const whenUnset = `The file that ${id}File names is missing, unreadable or empty.`;
+    return { read: reread(resolve(folder, file), keep), whenUnset };
+  }
+  const variable = entry[`${id}EnvVar`] ?? usualEnvVar;
+  if (typeof variable !== 'string') return undefined;
+  const value = keep(process.env[variable]);
+  return { read: () => value, whenUnset: `${variable} is not set. Set it in the environment or in .env, and restart.` };
+}
+
+function reread(path: string, keep: (text: string) => string | undefined): Secret['read'] {
+  let value: string | undefined;
+  let readAt = -Infinity;
+  return () => {
+    if (performance.now() - readAt < REREAD_AFTER_MS) return value;
+    readAt = performance.now();
+    try {
+      value = keep(readText(path)) ?? value;
+    } catch {
+      // A file that is being replaced is missing or empty for a moment. The last value stands.
+    }
+    return value;
+  };
+}
