@@ -1,0 +1,32 @@
+import type { Database } from './database.js';
+
+export interface Backlog {
+  turns: { queued: number; running: number; waiting: number };
+  oldestTurnAt: Date | null;
+  deliveries: { unsent: number; failed: number; repeats: number };
+  setAsideEvents: number;
+}
+
+export async function readBacklog(database: Database): Promise<Backlog> {
+  const { turn, delivery, setAsideEvent } = await database.prisma();
+  const [open, unsent, failed, repeated, setAsideEvents] = await Promise.all([
+    turn.groupBy({
+      by: 'state',
+      where: { state: { in: ['queued', 'running', 'waiting'] } },
+      _count: true,
+      _min: { createdAt: true },
+    }),
+    delivery.count({ where: { finishedAt: null } }),
+    delivery.count({ where: { state: 'failed' } }),
+    delivery.aggregate({ where: { repeats: { gt: 0 } }, _sum: { repeats: true } }),
+    setAsideEvent.count(),
+  ]);
+  const count = (state: string) => open.find((group) => group.state === state)?._count ?? 0;
+  const [oldestTurnAt = null] = open.flatMap((group) => group._min.createdAt ?? []).sort((a, b) => +a - +b);
+  return {
+    turns: { queued: count('queued'), running: count('running'), waiting: count('waiting') },
+    oldestTurnAt,
+    deliveries: { unsent, failed, repeats: repeated._sum.repeats ?? 0 },
+    setAsideEvents,
+  };
+}

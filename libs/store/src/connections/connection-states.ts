@@ -1,0 +1,52 @@
+import { type Batcher, cleanText, DEFAULT_WORKSPACE } from '@gatehouse/core';
+import { redact } from '@gatehouse/telemetry';
+import type { Database } from '../database.js';
+
+export type IntakeState = 'disconnected' | 'connecting' | 'connected' | 'error';
+
+interface Report {
+  connection: string;
+  state?: IntakeState;
+  lastError?: string | null;
+  sendError?: string | null;
+}
+
+const storable = (error?: string) => (error === undefined ? null : redact(cleanText(error)));
+
+/** What `status` shows of each connection. Reports are written in order, and nobody waits for them. */
+export class ConnectionStates {
+  private readonly reports: Batcher<Report>;
+
+  constructor(private readonly database: Database) {
+    this.reports = database.batcher(async (reports: Report[]) => {
+      const prisma = await database.prisma();
+      for (const { connection, ...fields } of reports) {
+        const key = { workspaceId: DEFAULT_WORKSPACE, connection };
+        await prisma.connectionState.upsert({
+          where: { workspaceId_connection: key },
+          create: { ...key, ...fields },
+          update: fields,
+        });
+      }
+    });
+  }
+
+  reportIntake(connection: string, state: IntakeState, error?: string): void {
+    this.report({ connection, state, lastError: storable(error) });
+  }
+
+  /** With no error, sends work again. */
+  reportSending(connection: string, error?: string): void {
+    this.report({ connection, sendError: storable(error) });
+  }
+
+  async list() {
+    const prisma = await this.database.prisma();
+    return prisma.connectionState.findMany({ where: { workspaceId: DEFAULT_WORKSPACE } });
+  }
+
+  private report(report: Report): void {
+    // It fails only when the process is ending, and the next holder reports anew.
+    this.reports.add(report).catch(() => undefined);
+  }
+}

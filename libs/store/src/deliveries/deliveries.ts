@@ -1,0 +1,172 @@
+import { type Address, type Batcher, SEND_TIMEOUT_MS } from '@gatehouse/core';
+import type { Database } from '../database.js';
+import {
+  BEFORE_EVERY_ID,
+  byId,
+  type Claim,
+  expired,
+  pageOf,
+  STILL_CLAIMED,
+  type SweepPage,
+  sweepSql,
+  VALUES_OF_ROW,
+} from '../sql.js';
+
+/** A send starts within this long of its claim. */
+export const SEND_START_MS = 2000;
+/** By the end of a claim, then, a send that it covered has been answered or has timed out. */
+export const DELIVERY_CLAIM_MS = SEND_START_MS + SEND_TIMEOUT_MS;
+
+/** What has happened to the part that is next to be sent. */
+export interface PartProgress {
+  /** The last send may have arrived. */
+  doubt?: 'no_answer' | 'server_error';
+  /** How many of the channel's pace rules it has passed. */
+  paced?: number;
+  failures?: number;
+  /** Sends that followed a doubt of either kind. */
+  resends?: number;
+  /** Those of them that followed no answer, with no way to ask. */
+  blindResends?: number;
+}
+
+export interface DeliveryProgress extends Claim {
+  /** The platform's id of each part that has been sent. */
+  sentIds: string[];
+  part: PartProgress;
+  /** Sends that may have shown a part a second time. */
+  repeats: number;
+}
+
+export interface ClaimedDelivery extends DeliveryProgress {
+  threadId: string;
+  kind: 'reply' | 'notice';
+  address: Address;
+  text: string;
+  createdAt: string;
+}
+
+export interface DueThread {
+  connection: string;
+  threadId: string;
+}
+
+interface Step extends DeliveryProgress {
+  state: 'pending' | 'sending' | 'sent' | 'failed';
+  dueInMs?: number;
+  error?: string;
+  notice?: string;
+}
+
+const OPEN = 'finished_at IS NULL';
+const DUE = `(CASE state WHEN 'pending' THEN due_at <= now() WHEN 'sending' THEN ${expired('due_at')} END)`;
+
+// The claim is also the mark before the first call: whoever finds it expired must doubt that part.
+const CLAIM = {
+  name: 'claim-deliveries',
+  text: `
+    WITH d AS (
+      UPDATE deliveries
+      SET state = 'sending', attempt = attempt + 1, due_at = now() + interval '${DELIVERY_CLAIM_MS} milliseconds',
+          part = CASE state WHEN 'sending' THEN part || '{"doubt": "no_answer"}' ELSE part END
+      WHERE id = ANY(ARRAY(
+        SELECT id FROM deliveries
+        WHERE id = ANY(ARRAY(
+          SELECT (SELECT id FROM deliveries WHERE thread_id = thread AND ${OPEN} ORDER BY seq LIMIT 1)
+          FROM unnest($1::uuid[]) thread))
+        AND ${DUE} FOR NO KEY UPDATE SKIP LOCKED))
+      RETURNING id, attempt, thread_id AS "threadId", kind, address, text, sent_ids AS "sentIds", part, repeats,
+                created_at AS "createdAt"
+    ) SELECT json_agg(d) AS claimed FROM d`,
+};
+
+// Any step but `sending` ends the claim.
+const ADVANCE = {
+  name: 'advance-deliveries',
+  text: `
+    WITH moved AS (
+      UPDATE deliveries
+      SET (state, attempt, due_at, sent_ids, part, repeats, error, finished_at) = (
+        SELECT v.state, deliveries.attempt + (v.state <> 'sending')::int,
+               now() + coalesce(v."dueInMs", 0) * interval '1 millisecond', v."sentIds", v.part, v.repeats,
+               coalesce(v.error, deliveries.error), CASE WHEN v.state IN ('sent', 'failed') THEN now() END
+        FROM jsonb_to_record(${VALUES_OF_ROW})
+          AS v (state text, "dueInMs" float8, "sentIds" jsonb, part jsonb, repeats int, error text))
+      WHERE ${STILL_CLAIMED}
+      RETURNING id, workspace_id, thread_id, message_id, connection, address, ${VALUES_OF_ROW} ->> 'notice' AS notice
+    ), told AS (
+      INSERT INTO deliveries (workspace_id, thread_id, message_id, connection, kind, address, text)
+      SELECT workspace_id, thread_id, message_id, connection, 'notice', address, notice FROM moved WHERE notice IS NOT NULL
+    ) SELECT json_agg(id) AS ids FROM moved`,
+};
+
+const SWEEP = {
+  name: 'sweep-deliveries',
+  text: sweepSql({
+    table: 'deliveries',
+    open: OPEN,
+    due: DUE,
+    found: `json_build_object('connection', connection, 'threadId', thread_id)`,
+  }),
+};
+
+/** The outbox. Each step after `claim` resolves to whether the claim still stood. */
+export class Deliveries {
+  private readonly steps: Batcher<Step, boolean>;
+
+  constructor(private readonly database: Database) {
+    this.steps = database.batcher(async (steps: Step[]) => {
+      const [row] = await database.query<{ ids: string[] | null }>(ADVANCE, ...byId(steps));
+      const moved = new Set(row?.ids);
+      return steps.map(({ id }) => moved.has(id));
+    });
+  }
+
+  /** Takes the oldest unfinished delivery of each thread, where it is due. */
+  async claim(threadIds: string[]): Promise<ClaimedDelivery[]> {
+    const [row] = await this.database.query<{ claimed: ClaimedDelivery[] | null }>(CLAIM, threadIds);
+    return row?.claimed ?? [];
+  }
+
+  /** Saves the progress and renews the claim, before a call. */
+  markSending(progress: DeliveryProgress): Promise<boolean> {
+    return this.advance(progress, { state: 'sending', dueInMs: DELIVERY_CLAIM_MS });
+  }
+
+  postpone(progress: DeliveryProgress, dueInMs: number, error?: string): Promise<boolean> {
+    return this.advance(progress, { state: 'pending', dueInMs, error });
+  }
+
+  markSent(progress: DeliveryProgress): Promise<boolean> {
+    return this.advance(progress, { state: 'sent' });
+  }
+
+  /** The notice, if any, becomes a delivery to the same address. */
+  markFailed(progress: DeliveryProgress, error: string, notice?: string): Promise<boolean> {
+    return this.advance(progress, { state: 'failed', error, notice });
+  }
+
+  /** Threads whose oldest delivery is due and not moving. */
+  async sweep(after = BEFORE_EVERY_ID): Promise<SweepPage<DueThread>> {
+    return pageOf(await this.database.query(SWEEP, after));
+  }
+
+  /** What a thread has been sent, in the order of sending. */
+  async sentTo(threadId: string, page: { after?: string; size: number }) {
+    const prisma = await this.database.prisma();
+    return prisma.delivery.findMany({
+      where: { threadId, finishedAt: { not: null } },
+      select: { id: true, kind: true, text: true, state: true, address: true, finishedAt: true },
+      orderBy: [{ finishedAt: 'asc' }, { seq: 'asc' }],
+      take: page.size,
+      ...(page.after && { cursor: { id: page.after }, skip: 1 }),
+    });
+  }
+
+  private advance(
+    { id, attempt, sentIds, part, repeats }: DeliveryProgress,
+    { state, dueInMs, error, notice }: Omit<Step, keyof DeliveryProgress>,
+  ): Promise<boolean> {
+    return this.steps.add({ id, attempt, sentIds, part, repeats, state, dueInMs, error, notice });
+  }
+}

@@ -1,0 +1,12 @@
+export * from './backlog.js';
+export type { IntakeState } from './connections/connection-states.js';
+export { Database, isBadData } from './database.js';
+export * from './deliveries/deliveries.js';
+export type { Arrival, Refusal, ThreadLoad, Verdict } from './messages/admission.js';
+export type { Fate } from './messages/messages.js';
+export * from './migrations.js';
+export type { Claim, SweepPage } from './sql.js';
+export * from './store.js';
+export type { ClaimedTurn, Question } from './turns/claim.js';
+export { TURN_CLAIM_MS } from './turns/states.js';
+export type { TurnEnding } from './turns/turns.js';

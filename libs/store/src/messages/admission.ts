@@ -1,0 +1,145 @@
+import { type Envelope, type InboundMessage, toCleanJson } from '@gatehouse/core';
+import type { Database } from '../database.js';
+import { OPEN_TURN } from '../turns/states.js';
+
+export type Refusal = 'not_allowed' | 'over_quota' | 'empty' | 'busy' | 'unknown_connection' | 'failed';
+
+/** A thread's unfinished turns. The oldest counts as running, whether or not a runner has claimed it yet. */
+export interface ThreadLoad {
+  current?: { turnId: string; senderId: string };
+  waiting: number;
+}
+
+export type Verdict =
+  | { outcome: 'accepted'; steers?: boolean; interrupts?: string }
+  | { outcome: Refusal; notice?: string };
+
+export interface Arrival {
+  envelope: Envelope<InboundMessage>;
+  /** Waiting turns are counted up to here. */
+  depthOfInterest: number;
+  /** Called with the thread locked. Pure, since a failed transaction is repeated. */
+  judge(load: ThreadLoad): Verdict;
+}
+
+// The update never happens, but it locks the rows. One order for all keeps two batches from a deadlock.
+const LOCK_THREADS = {
+  name: 'lock-threads',
+  text: `
+    INSERT INTO threads (id, workspace_id, connection, key, is_group)
+    SELECT * FROM json_to_recordset($1) AS t (id uuid, workspace text, connection text, key text, "isGroup" boolean)
+    ORDER BY id
+    ON CONFLICT (id) DO UPDATE SET is_group = excluded.is_group WHERE false`,
+};
+
+const READ_LOAD = {
+  name: 'read-thread-load',
+  text: `
+    SELECT
+      (SELECT json_agg(id) FROM messages WHERE id = ANY($1::uuid[])) AS known,
+      (SELECT json_object_agg(thread, json_build_object(
+         'current', json_build_object('turnId', head.id, 'senderId', head.sender_id),
+         'waiting', (SELECT count(*) FROM (
+           SELECT FROM turns WHERE thread_id = thread AND ${OPEN_TURN} AND seq > head.seq LIMIT $3) behind)))
+       FROM unnest($2::uuid[]) thread, LATERAL (
+         SELECT id, sender_id, seq FROM turns WHERE thread_id = thread AND ${OPEN_TURN} ORDER BY seq LIMIT 1) head
+      ) AS loads`,
+};
+
+const STORE = {
+  name: 'store-messages',
+  text: `
+    WITH arrived AS (
+      SELECT * FROM json_to_recordset($1) AS m (
+        id uuid, workspace text, thread uuid, connection text, "platformId" text, sender jsonb, "inGroup" boolean,
+        text text, context text, "replyTo" jsonb, caller jsonb, "receivedAt" float8,
+        outcome text, steers boolean, interrupted boolean, notice text)
+    ), stored AS (
+      INSERT INTO messages (id, workspace_id, thread_id, connection, platform_id, sender, in_group, text, context,
+                            reply_to, caller, outcome, received_at)
+      SELECT id, workspace, thread, connection, "platformId", sender, "inGroup", text, context,
+             "replyTo", caller, outcome, to_timestamp("receivedAt" / 1000)
+      FROM arrived
+    ), queued AS (
+      INSERT INTO turns (id, workspace_id, thread_id, sender_id, steers, interrupted)
+      SELECT id, workspace, thread, sender ->> 'id', steers, interrupted FROM arrived WHERE outcome = 'accepted'
+    ), interrupted AS (
+      UPDATE turns SET interrupted = true WHERE id = ANY($2::uuid[]) AND finished_at IS NULL
+    )
+    INSERT INTO deliveries (workspace_id, thread_id, message_id, connection, kind, address, text)
+    SELECT workspace, thread, id, connection, 'notice', "replyTo", notice FROM arrived WHERE notice IS NOT NULL`,
+};
+
+interface Found {
+  known: string[] | null;
+  loads: Record<string, ThreadLoad> | null;
+}
+
+function judgeInOrder(arrivals: Arrival[], found: Found | undefined): (Verdict | undefined)[] {
+  const known = new Set(found?.known);
+  const loads = found?.loads ?? {};
+  return arrivals.map((arrival) => {
+    const { id, threadId, event } = arrival.envelope;
+    if (known.has(id)) return undefined;
+    known.add(id);
+    const load = (loads[threadId] ??= { waiting: 0 });
+    const verdict = arrival.judge(load);
+    if (verdict.outcome !== 'accepted') return verdict;
+    if (load.current) load.waiting++;
+    else load.current = { turnId: id, senderId: event.sender.id };
+    return verdict;
+  });
+}
+
+function rowOf({ envelope }: Arrival, verdict: Verdict, interrupted: Set<string>) {
+  const { id, workspace, threadId, connection, receivedAt, caller, event } = envelope;
+  const accepted = verdict.outcome === 'accepted';
+  // That a stranger wrote is on record. What they wrote is not.
+  const kept = verdict.outcome !== 'not_allowed' && verdict.outcome !== 'failed';
+  return {
+    id,
+    workspace,
+    thread: threadId,
+    connection,
+    platformId: event.platformId,
+    sender: event.sender,
+    inGroup: event.thread.isGroup,
+    text: kept ? event.text : '',
+    context: kept ? event.context : undefined,
+    replyTo: event.replyTo,
+    caller,
+    receivedAt,
+    outcome: verdict.outcome,
+    steers: accepted && verdict.steers === true,
+    interrupted: interrupted.has(id),
+    notice: accepted || caller ? undefined : verdict.notice,
+  };
+}
+
+/** Stores messages with what their threads' policies make of them. A message that was stored before has no verdict. */
+export function admitMessages(database: Database, arrivals: Arrival[]): Promise<(Verdict | undefined)[]> {
+  const threads = new Map(
+    arrivals.map(({ envelope: { threadId, workspace, connection, event } }) => [
+      threadId,
+      { id: threadId, workspace, connection, key: event.thread.key, isGroup: event.thread.isGroup },
+    ]),
+  );
+  const ids = arrivals.map(({ envelope }) => envelope.id);
+  const depth = arrivals.reduce((deepest, { depthOfInterest }) => Math.max(deepest, depthOfInterest), 0);
+
+  return database.transaction(async (query, commit) => {
+    // The read is a statement of its own, so that it sees all that was committed before the locks were granted.
+    const [, [found]] = await Promise.all([
+      query(LOCK_THREADS, toCleanJson([...threads.values()])),
+      query<Found>(READ_LOAD, ids, [...threads.keys()], depth),
+    ]);
+    const verdicts = judgeInOrder(arrivals, found);
+    const interrupted = new Set(verdicts.flatMap((each) => (each?.outcome === 'accepted' && each.interrupts) || []));
+    const rows = arrivals.flatMap((arrival, index) => {
+      const verdict = verdicts[index];
+      return verdict ? rowOf(arrival, verdict, interrupted) : [];
+    });
+    await Promise.all([query(STORE, toCleanJson(rows), [...interrupted]), commit()]);
+    return verdicts;
+  });
+}

@@ -1,0 +1,61 @@
+import { type Batcher, cleanText, DEFAULT_WORKSPACE, derivedId } from '@gatehouse/core';
+import type { Database } from '../database.js';
+import { weightOf } from '../sql.js';
+import type { TurnState } from '../turns/states.js';
+import { admitMessages, type Arrival, type Refusal, type Verdict } from './admission.js';
+
+/** How far a message has come. A message that steered a turn shares that turn's fate. */
+export interface Fate {
+  outcome: 'accepted' | Refusal;
+  state?: Exclude<TurnState, 'merged'>;
+  reply?: string;
+  failure?: string;
+}
+
+const READ_FATES = {
+  name: 'read-fates',
+  text: `
+    SELECT m.id, json_strip_nulls(json_build_object(
+      'outcome', m.outcome, 'state', t.state, 'reply', t.reply, 'failure', t.failure)) AS fate
+    FROM messages m LEFT JOIN LATERAL (
+      SELECT * FROM turns WHERE id = (SELECT coalesce(merged_into, id) FROM turns WHERE id = m.id) LIMIT 1) t ON true
+    WHERE m.id = ANY($1::uuid[])`,
+};
+
+export class Messages {
+  private readonly admissions: Batcher<Arrival[], (Verdict | undefined)[]>;
+  private readonly fates: Batcher<string, Fate | undefined>;
+
+  constructor(private readonly database: Database) {
+    this.admissions = database.batcher(
+      async (groups: Arrival[][]) => {
+        const verdicts = await admitMessages(database, groups.flat());
+        return groups.map((group) => verdicts.splice(0, group.length));
+      },
+      (group) => group.reduce((weight, { envelope }) => weight + weightOf(envelope.event.text), 0),
+    );
+    this.fates = database.batcher(async (ids: string[]) => {
+      const rows = await database.query<{ id: string; fate: Fate }>(READ_FATES, ids);
+      const fates = new Map(rows.map(({ id, fate }) => [id, fate]));
+      return ids.map((id) => fates.get(id));
+    });
+  }
+
+  /** All or none of them are stored, in this order. A message that was stored before has no verdict. */
+  admit(arrivals: Arrival[]): Promise<(Verdict | undefined)[]> {
+    return this.admissions.add(arrivals);
+  }
+
+  /** Nothing until the message is stored. */
+  fateOf(id: string): Promise<Fate | undefined> {
+    return this.fates.add(id);
+  }
+
+  /** Keeps an event that cannot be stored as a message, so that those behind it move on. */
+  async setAside(payload: string, reason: string): Promise<void> {
+    const prisma = await this.database.prisma();
+    const id = derivedId('set-aside', payload);
+    const data = { id, workspaceId: DEFAULT_WORKSPACE, payload: Buffer.from(payload), reason: cleanText(reason) };
+    await prisma.setAsideEvent.createMany({ data, skipDuplicates: true });
+  }
+}

@@ -1,0 +1,20 @@
+import { ConnectionStates } from './connections/connection-states.js';
+import type { Database } from './database.js';
+import { Deliveries } from './deliveries/deliveries.js';
+import { Messages } from './messages/messages.js';
+import { Turns } from './turns/turns.js';
+
+/** The record: one member for each aggregate. */
+export class Store {
+  readonly messages: Messages;
+  readonly turns: Turns;
+  readonly deliveries: Deliveries;
+  readonly connectionStates: ConnectionStates;
+
+  constructor(readonly database: Database) {
+    this.messages = new Messages(database);
+    this.turns = new Turns(database);
+    this.deliveries = new Deliveries(database);
+    this.connectionStates = new ConnectionStates(database);
+  }
+}
