@@ -1,0 +1,129 @@
+import { setImmediate } from 'node:timers/promises';
+import { Batcher, type Envelope, settlesWithin } from '@gatehouse/core';
+import type { Logger } from '@gatehouse/telemetry';
+import { type JetStreamManager, jetstreamManager } from '@nats-io/jetstream';
+import { connect, type NatsConnection } from '@nats-io/transport-node';
+import { Ingress } from './ingress.js';
+import { Overflow } from './overflow.js';
+import { Signal, type TurnSignal } from './signals.js';
+import { ensureInboundStream, INBOUND_STREAM } from './stream.js';
+
+interface DueThread {
+  connection: string;
+  threadId: string;
+}
+
+function optionsOf(url: string) {
+  const servers = url.split(',').map((each) => new URL(each.trim()));
+  const [user, pass] = [servers[0]?.username, servers[0]?.password].map((part) => decodeURIComponent(part ?? ''));
+  return {
+    servers: servers.map(({ host }) => host),
+    ...(pass ? { user, pass } : user ? { token: user } : {}),
+    ...(servers[0]?.protocol === 'tls:' && { tls: {} }),
+  };
+}
+
+export class Bus {
+  readonly overflow: Overflow;
+  /** Threads with a delivery that is due. One egress replica hears each. */
+  readonly deliveriesDue: Signal<DueThread[]>;
+  /** A platform has told a whole connection to wait. */
+  readonly holds: Signal<{ connection: string; ms: number }>;
+  /** The id of a turn that is marked as interrupted. */
+  readonly interrupts: Signal<string>;
+  private readonly ingress: Ingress;
+  private readonly wakeUps: Batcher<DueThread>;
+  private readonly disconnectListeners = new Set<() => void>();
+  private connected = true;
+
+  private constructor(
+    readonly nats: NatsConnection,
+    readonly manager: JetStreamManager,
+    /** The inbound stream's subjects. */
+    readonly partitions: string[],
+    log: Logger,
+  ) {
+    const jetstream = manager.jetstream();
+    this.overflow = new Overflow(jetstream);
+    this.ingress = new Ingress(partitions, nats, jetstream, this.overflow, log);
+    this.deliveriesDue = new Signal(nats, 'out.due', 'egress');
+    this.holds = new Signal(nats, 'out.hold');
+    this.interrupts = new Signal(nats, 'runner.interrupt');
+    this.wakeUps = new Batcher(async (threads: DueThread[]) => this.deliveriesDue.send(threads), { limit: 250 });
+    void this.watch(log);
+  }
+
+  /** @param url `nats://user:password@host:port`, or several with commas between */
+  static async connect(url: string, log: Logger): Promise<Bus> {
+    const nats = await connect({
+      ...optionsOf(url),
+      name: 'gatehouse',
+      timeout: 5000,
+      maxReconnectAttempts: -1,
+      reconnectTimeWait: 250,
+      pingInterval: 5000,
+      ignoreAuthErrorAbort: true,
+      noAsyncTraces: true,
+    });
+    try {
+      const manager = await jetstreamManager(nats);
+      return new Bus(nats, manager, await ensureInboundStream(manager), log);
+    } catch (error) {
+      await nats.close();
+      throw error;
+    }
+  }
+
+  get isConnected(): boolean {
+    return this.connected && !this.nats.isClosed();
+  }
+
+  /** Gives the function that stops listening. */
+  onDisconnect(listener: () => void): () => void {
+    this.disconnectListeners.add(listener);
+    return () => this.disconnectListeners.delete(listener);
+  }
+
+  /** Resolves once the broker has stored them all, or throws `BrokerUnavailable` when patience runs out. */
+  publish(envelopes: Envelope[], patienceMs: number): Promise<void> {
+    return this.ingress.publish(envelopes, patienceMs);
+  }
+
+  wakeEgress(connection: string, threadId: string): void {
+    void this.wakeUps.add({ connection, threadId });
+  }
+
+  /** What a caller who waits for this message hears. */
+  progressOf(messageId: string): Signal<TurnSignal> {
+    return new Signal(this.nats, `turn.${messageId}`);
+  }
+
+  /** Messages of the inbound stream that Postgres does not have yet. Each holds one event or more. */
+  async backlog(): Promise<number> {
+    return (await this.manager.streams.info(INBOUND_STREAM)).state.messages;
+  }
+
+  /** Resolves once the signals that this process has sent have come back to its own listeners. */
+  async flush(): Promise<void> {
+    await setImmediate();
+    await this.nats.flush();
+  }
+
+  async close(): Promise<void> {
+    if (this.isConnected) await settlesWithin(1000, this.flush());
+    await this.nats.close();
+  }
+
+  private async watch(log: Logger): Promise<void> {
+    for await (const { type } of this.nats.status()) {
+      if (type === 'reconnect') {
+        this.connected = true;
+        log.info({}, 'NATS is back');
+      } else if (type === 'disconnect') {
+        this.connected = false;
+        log.warn({}, 'Lost the connection to NATS; reconnecting');
+        for (const listener of this.disconnectListeners) listener();
+      }
+    }
+  }
+}

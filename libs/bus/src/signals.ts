@@ -1,0 +1,38 @@
+import { type Delta, parseJson } from '@gatehouse/core';
+import type { NatsConnection } from '@nats-io/transport-node';
+
+export type TurnSignal =
+  /** `index` counts one attempt's deltas, so that a listener can tell when it has missed one. */
+  | { type: 'delta'; attempt: number; index: number; delta: Delta }
+  /** The message's fate is in Postgres. */
+  | { type: 'settled' };
+
+/** A subject of core NATS. It carries only what may be dropped: Postgres has the truth, and sweeps find it. */
+export class Signal<Body> {
+  constructor(
+    private readonly nats: NatsConnection,
+    private readonly subject: string,
+    /** Each signal goes to one listener of the group, and not to all. */
+    private readonly group?: string,
+  ) {}
+
+  send(body: Body): void {
+    try {
+      this.nats.publish(this.subject, JSON.stringify(body));
+    } catch {
+      // The connection is closed, or the body is over the server's limit.
+    }
+  }
+
+  /** Gives the function that stops listening. */
+  listen(handle: (body: Body) => void): () => void {
+    const subscription = this.nats.subscribe(this.subject, {
+      queue: this.group,
+      callback(error, message) {
+        const body = error ? undefined : parseJson(message.string());
+        if (body !== undefined) handle(body as Body);
+      },
+    });
+    return () => subscription.unsubscribe();
+  }
+}

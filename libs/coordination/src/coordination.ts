@@ -1,0 +1,56 @@
+import { messageOf } from '@gatehouse/core';
+import type { Logger } from '@gatehouse/telemetry';
+import { Redis } from 'ioredis';
+import { Leases } from './leases.js';
+import { RateLimits } from './rate-limits.js';
+import { TurnQueue } from './turn-queue.js';
+
+/** All that lives in Redis, all of which may be forgotten. */
+export class Coordination {
+  readonly leases: Leases;
+  readonly rateLimits: RateLimits;
+  readonly turnQueue: TurnQueue;
+
+  private constructor(
+    private readonly redis: Redis,
+    log: Logger,
+  ) {
+    this.leases = new Leases(redis, log);
+    this.rateLimits = new RateLimits(redis);
+    this.turnQueue = new TurnQueue(redis, log);
+    redis.on('error', (error) =>
+      log.warnSparingly({ error: messageOf(error) }, 'Redis cannot be reached; reconnecting'),
+    );
+  }
+
+  static async connect(url: string, log: Logger): Promise<Coordination> {
+    // Commands fail at once while Redis is away. Each caller has a better plan than to wait.
+    const redis = new Redis(url, {
+      lazyConnect: true,
+      enableOfflineQueue: false,
+      maxRetriesPerRequest: 0,
+      connectTimeout: 5000,
+      commandTimeout: 3000,
+      retryStrategy: () => 250,
+    });
+    // The event has the cause. The rejection only says that the connection closed.
+    let cause: unknown;
+    redis.once('error', (error) => (cause = error));
+    try {
+      await redis.connect();
+    } catch (error) {
+      redis.disconnect();
+      throw cause ?? error;
+    }
+    return new Coordination(redis, log);
+  }
+
+  get isConnected(): boolean {
+    return this.redis.status === 'ready';
+  }
+
+  async close(): Promise<void> {
+    await this.turnQueue.close();
+    this.redis.disconnect();
+  }
+}

@@ -1,0 +1,4 @@
+export * from './coordination.js';
+export type { Hold } from './leases.js';
+export * from './sweeper.js';
+export * from './thread-worker.js';

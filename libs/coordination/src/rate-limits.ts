@@ -1,0 +1,58 @@
+import type { PaceRule } from '@gatehouse/core';
+import type { Redis } from 'ioredis';
+import { defineScript, NOW, type Script } from './script.js';
+
+const MINUTE_MS = 60_000;
+
+// Each key holds the time at which its bucket is empty again. A slot is reserved by each rule in turn, up to the first
+// that makes the send wait: reserving a wide rule for a send that a narrow one delays would hold up other threads.
+const RESERVE_SEND = `${NOW}
+  for i, key in ipairs(KEYS) do
+    local every, burst = tonumber(ARGV[2 * i - 1]), tonumber(ARGV[2 * i])
+    local emptyAt = math.max(now, tonumber(redis.call('GET', key) or 0)) + every
+    redis.call('SET', key, string.format('%d', emptyAt), 'PX', emptyAt - now)
+    local wait = emptyAt - burst * every - now
+    if wait > 0 then return { i, wait } end
+  end
+  return { #KEYS, 0 }`;
+
+// The set holds the ids let through and the one told, so that a redelivered message gets the same answer.
+const COUNT_MESSAGE = `
+  local allowed, told, id, at, limit = KEYS[1], KEYS[2], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
+  redis.call('ZREMRANGEBYSCORE', allowed, '-inf', at - ${MINUTE_MS})
+  if redis.call('ZSCORE', allowed, id) then return 'within' end
+  if redis.call('ZCOUNT', allowed, '-inf', at + ${MINUTE_MS}) < limit then
+    redis.call('ZADD', allowed, at, id)
+    redis.call('PEXPIRE', allowed, ${2 * MINUTE_MS})
+    return 'within'
+  end
+  redis.call('SET', told, id, 'NX', 'PX', ${MINUTE_MS})
+  return redis.call('GET', told) == id and 'first_over' or 'over'`;
+
+export type QuotaUse = 'within' | 'first_over' | 'over';
+
+/** Budgets that all replicas share. */
+export class RateLimits {
+  private readonly reserve: Script<[number, number]>;
+  private readonly count: Script<QuotaUse>;
+
+  constructor(redis: Redis) {
+    this.reserve = defineScript(redis, 'reserveSend', RESERVE_SEND);
+    this.count = defineScript(redis, 'countMessage', COUNT_MESSAGE);
+  }
+
+  /** After `waitMs`, the first `passed` rules let the send through. */
+  async reserveSend(connection: string, rules: PaceRule[]): Promise<{ passed: number; waitMs: number }> {
+    const [passed, waitMs] = await this.reserve(
+      rules.map(({ key }) => `gatehouse:{pace:${connection}}:${key}`),
+      rules.flatMap(({ everyMs, burst }) => [Math.ceil(everyMs), burst]),
+    );
+    return { passed, waitMs };
+  }
+
+  /** Counts by when the message was written, so that a backlog which arrives at once is no flood. */
+  countMessage(sender: string, message: { id: string; writtenAt: number }, perMinute: number): Promise<QuotaUse> {
+    const key = `gatehouse:{quota:${sender}}`;
+    return this.count([`${key}:allowed`, `${key}:told`], [message.id, message.writtenAt, perMinute]);
+  }
+}
