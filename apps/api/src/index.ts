@@ -1,0 +1,2 @@
+export * from './api.module.js';
+export * from './asker.js';

@@ -1,0 +1,75 @@
+import { Connections, leaseGroupOf } from '@gatehouse/connections';
+import { PARTITION_LEASES } from '@gatehouse/orchestrator';
+import { readBacklog } from '@gatehouse/store';
+import { attachTo } from '../hosting/running-bot.js';
+import { table } from '../table.js';
+
+type Attached = Awaited<ReturnType<typeof attachTo>>;
+
+async function connectionsOf({ bot, log, store, coordination }: Attached) {
+  const states = await store.connectionStates.list();
+  return Promise.all(
+    new Connections(bot, log).all().map(async ({ name, config: { type }, channel }) => {
+      const row = states.find(({ connection }) => connection === name);
+      const holder = channel.listen ? ((await coordination.leases.holders(leaseGroupOf(type)))[name] ?? null) : null;
+      // The last report of a holder that died says nothing of the present.
+      const intake = channel.listen && !holder ? 'disconnected' : (row?.state ?? 'disconnected');
+      const state = intake === 'connected' && row?.sendError ? 'error' : intake;
+      return { name, type, state, holder, lastError: row?.lastError ?? row?.sendError ?? null };
+    }),
+  );
+}
+
+async function gather(attached: Attached) {
+  const { bot, bus, store, coordination } = attached;
+  const [connections, holders, inbound, backlog] = await Promise.all([
+    connectionsOf(attached),
+    coordination.leases.holders(PARTITION_LEASES),
+    bus.backlog(),
+    readBacklog(store.database),
+  ]);
+  return {
+    name: bot.agent.name,
+    connections,
+    exposures: [...bot.exposures.values()].map(({ name, exposes, path }) => ({ name, exposes, path })),
+    partitions: bus.partitions.map((partition) => ({ partition, holder: holders[partition] ?? null })),
+    backlog: { inbound, ...backlog },
+  };
+}
+
+function describe({ name, connections, exposures, partitions, backlog }: Awaited<ReturnType<typeof gather>>): string {
+  const { inbound, turns, oldestTurnAt, deliveries, setAsideEvents } = backlog;
+  const holders = Map.groupBy(partitions, ({ holder }) => holder ?? 'nobody: no orchestrator runs');
+  const oldest = oldestTurnAt ? `; the oldest since ${oldestTurnAt.toISOString()}` : '';
+  return [
+    name,
+    table(
+      ['Connection', 'Type', 'State', 'Holder', 'Error'],
+      connections.map((each) => [each.name, each.type, each.state, each.holder ?? '-', each.lastError ?? '']),
+    ),
+    table(
+      ['Exposure', 'Kind', 'Path'],
+      exposures.map((each) => [each.name, each.exposes, each.path]),
+    ),
+    table(
+      ['Partitions', 'Holder'],
+      [...holders].map(([holder, held]) => [String(held.length), holder]),
+    ),
+    table(
+      ['Backlog', ''],
+      [
+        ['Inbound', `${inbound} in NATS, ${setAsideEvents} set aside`],
+        ['Turns', `${turns.queued} queued, ${turns.running} running, ${turns.waiting} waiting${oldest}`],
+        ['Replies', `${deliveries.unsent} unsent, ${deliveries.failed} failed, ${deliveries.repeats} possible repeats`],
+      ],
+    ),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export async function status(folder: string, { json }: { json?: boolean }): Promise<void> {
+  await using attached = await attachTo(folder);
+  const report = await gather(attached);
+  console.log(json ? JSON.stringify(report) : describe(report));
+}

@@ -1,0 +1,97 @@
+import 'reflect-metadata';
+import { ApiModule } from '@gatehouse/api';
+import { Bus } from '@gatehouse/bus';
+import { Bot } from '@gatehouse/config';
+import { Connections } from '@gatehouse/connections';
+import { ConnectorModule } from '@gatehouse/connector';
+import { Coordination } from '@gatehouse/coordination';
+import { EgressModule } from '@gatehouse/egress';
+import { OrchestratorModule } from '@gatehouse/orchestrator';
+import { createHttpAdapter, ErrorFilter } from '@gatehouse/routes';
+import { RunnerModule } from '@gatehouse/runner';
+import { Store } from '@gatehouse/store';
+import { Logger } from '@gatehouse/telemetry';
+import { WebhooksModule } from '@gatehouse/webhooks';
+import { type DynamicModule, type INestApplication, Module, type Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { Backends } from './backends.js';
+import { HealthController, Readiness } from './health.controller.js';
+import { type Address, portFault } from './port.js';
+import type { ServiceName } from './service-names.js';
+
+export interface ApplicationOptions {
+  bot: Bot;
+  backends: Backends;
+  log: Logger;
+  services: readonly ServiceName[];
+  /** Absent to serve no HTTP. */
+  address?: Address;
+  connectorTypes?: string[];
+}
+
+export interface Application extends AsyncDisposable {
+  nest: INestApplication;
+}
+
+@Module({})
+class RootModule {}
+
+function rootModule(
+  { bot, backends, log, services, connectorTypes }: ApplicationOptions,
+  readiness: Readiness,
+): DynamicModule {
+  const modules: Record<ServiceName, Type | DynamicModule> = {
+    webhooks: WebhooksModule,
+    connector: ConnectorModule.taking(connectorTypes),
+    orchestrator: OrchestratorModule,
+    runner: RunnerModule,
+    egress: EgressModule,
+    api: ApiModule.serving(bot),
+  };
+  const shared = [
+    { provide: Bot, useValue: bot },
+    { provide: Logger, useValue: log },
+    { provide: Bus, useValue: backends.bus },
+    { provide: Coordination, useValue: backends.coordination },
+    { provide: Store, useValue: backends.store },
+    { provide: Connections, useValue: new Connections(bot, log) },
+    { provide: Readiness, useValue: readiness },
+  ];
+  return {
+    module: RootModule,
+    global: true,
+    imports: services.map((service) => modules[service]),
+    controllers: [HealthController],
+    providers: shared,
+    exports: shared.map(({ provide }) => provide),
+  };
+}
+
+/** Starts some or all of the services in this process. Disposing of the result drains them. */
+export async function startApplication(options: ApplicationOptions): Promise<Application> {
+  const { backends, log, services, address } = options;
+  const readiness = new Readiness(backends, services);
+  const nest = await NestFactory.create(rootModule(options, readiness), createHttpAdapter(), {
+    logger: false,
+    abortOnError: false,
+    bodyParser: false,
+  });
+  nest.useGlobalFilters(new ErrorFilter(log));
+  if (services.includes('orchestrator')) {
+    nest.connectMicroservice({ strategy: OrchestratorModule.transport(backends.bus, backends.coordination, log) });
+  }
+  await nest.init();
+  await nest.startAllMicroservices();
+
+  const drain = async () => {
+    readiness.isDraining = true;
+    await nest.close();
+  };
+  if (address) {
+    await nest.listen(address.port, address.host).catch(async (error: unknown) => {
+      await drain();
+      throw portFault(error, address);
+    });
+  }
+  return { nest, [Symbol.asyncDispose]: drain };
+}

@@ -1,0 +1,54 @@
+import { Bus } from '@gatehouse/bus';
+import { Coordination } from '@gatehouse/coordination';
+import { messageOf, SetupError, settlesWithin } from '@gatehouse/core';
+import type { ServerName, ServerUrls } from '@gatehouse/servers';
+import { Database, pendingMigrations, Store } from '@gatehouse/store';
+import { type Logger, redact } from '@gatehouse/telemetry';
+import { SERVERS } from './server-urls.js';
+
+/** This process's connections to the three servers. */
+export interface Backends extends AsyncDisposable {
+  bus: Bus;
+  coordination: Coordination;
+  store: Store;
+}
+
+async function reach<T>(name: ServerName, connecting: Promise<T>): Promise<T> {
+  try {
+    return await connecting;
+  } catch (error) {
+    const { label, variable } = SERVERS[name];
+    const start = name === 'nats' ? 'Start it with JetStream on' : 'Start it';
+    throw new SetupError(
+      `${label} cannot be used: ${redact(messageOf(error))}. ${start}, or correct ${variable}. With that unset, "gatehouse up" starts one.`,
+    );
+  }
+}
+
+export async function connectDatabase(url: string, log: Logger): Promise<Database> {
+  const database = new Database(url, log);
+  await reach('database', database.ping());
+  return database;
+}
+
+export async function connectBackends(urls: ServerUrls, log: Logger): Promise<Backends> {
+  const [bus, coordination, database] = await Promise.all([
+    reach('nats', Bus.connect(urls.nats, log)),
+    reach('redis', Coordination.connect(urls.redis, log)),
+    connectDatabase(urls.database, log),
+  ]);
+  return {
+    bus,
+    coordination,
+    store: new Store(database),
+    async [Symbol.asyncDispose]() {
+      await settlesWithin(3000, Promise.allSettled([bus.close(), coordination.close(), database.close()]));
+    },
+  };
+}
+
+export async function requireSchema({ store }: Backends): Promise<void> {
+  if ((await pendingMigrations(store.database)).length > 0) {
+    throw new SetupError('The database\'s schema is not up to date. Run "gatehouse migrate" first.');
+  }
+}

@@ -1,0 +1,74 @@
+import { messageOf, SetupError } from '@gatehouse/core';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import { SERVICES } from './hosting/service-names.js';
+
+function portNumber(value: string): number {
+  if (!/^\d+$/.test(value) || Number(value) > 65_535) throw new InvalidArgumentError('A port is a number up to 65535.');
+  return Number(value);
+}
+
+const folder = () => new Argument('[folder]', "the bot's folder").default('.');
+const port = () =>
+  new Option('--port <number>', 'the port to serve on').argParser(portNumber).default(3000).env('PORT');
+const json = () => new Option('--json', 'print JSON');
+
+// Each command loads only its own code, so that `check` does not wait for what `up` needs.
+const program = new Command('gatehouse').description('One AI agent on every chat platform').showHelpAfterError();
+
+program
+  .command('up')
+  .description('run every service in one process, with NATS, Redis and Postgres unless their URLs are set')
+  .addArgument(folder())
+  .addOption(port())
+  .option('--host <address>', 'the address to serve on', '127.0.0.1')
+  .action(async (path, options) => (await import('./commands/up.js')).up(path, options));
+
+program
+  .command('run')
+  .description(
+    'run one service, on servers named by GATEHOUSE_NATS_URL, GATEHOUSE_REDIS_URL and GATEHOUSE_DATABASE_URL',
+  )
+  .addArgument(new Argument('<service>').choices(SERVICES))
+  .addArgument(folder())
+  .addOption(port())
+  .option('--host <address>', 'the address to serve on, such as 0.0.0.0 in a container', '127.0.0.1')
+  .option('--types <types>', 'the channel types that a connector takes, with commas between', (list) => list.split(','))
+  .action(async (service, path, options) => (await import('./commands/run.js')).run(service, path, options));
+
+program
+  .command('check')
+  .description("list every fault in a bot's folder, with no network and no secrets")
+  .addArgument(folder())
+  .addOption(json())
+  .action(async (path, options) => (await import('./commands/check.js')).check(path, options));
+
+program
+  .command('chat')
+  .description('talk to the agent in this terminal')
+  .addArgument(folder())
+  .option('--thread <name>', 'go on with a named conversation')
+  .action(async (path, options) => (await import('./commands/chat.js')).chat(path, options));
+
+program
+  .command('status')
+  .description('show connections, lease holders and backlog')
+  .addArgument(folder())
+  .addOption(json())
+  .action(async (path, options) => (await import('./commands/status.js')).status(path, options));
+
+program
+  .command('migrate')
+  .description("bring the database's schema up to date")
+  .addArgument(folder())
+  .option('--check', 'change nothing, and exit with 1 if a migration is pending')
+  .addOption(json())
+  .action(async (path, options) => (await import('./commands/migrate.js')).migrate(path, options));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(error instanceof SetupError ? error.message : ((error as Error).stack ?? messageOf(error)));
+  process.exitCode = 1;
+}
+// A bot's own code may have left timers or sockets open.
+process.stdout.write('', () => process.exit());

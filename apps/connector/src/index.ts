@@ -1,0 +1,1 @@
+export * from './connector.module.js';

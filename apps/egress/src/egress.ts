@@ -1,0 +1,70 @@
+import { Bus } from '@gatehouse/bus';
+import { Bot } from '@gatehouse/config';
+import { Connections } from '@gatehouse/connections';
+import { Coordination, keepSweeping } from '@gatehouse/coordination';
+import { settlesWithin } from '@gatehouse/core';
+import { DELIVERY_CLAIM_MS, type DueThread, Store } from '@gatehouse/store';
+import { Logger } from '@gatehouse/telemetry';
+import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Lane } from './lane.js';
+
+/** The only writer to platforms. Each connection has a lane of its own, so that a dead platform slows no other. */
+@Injectable()
+export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown {
+  private readonly lanes = new Map<string, Lane>();
+  private readonly stopping = new AbortController();
+
+  constructor(
+    private readonly bot: Bot,
+    private readonly connections: Connections,
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly coordination: Coordination,
+    private readonly log: Logger,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const { signal } = this.stopping;
+    signal.addEventListener(
+      'abort',
+      this.bus.deliveriesDue.listen((threads) => this.look(threads)),
+    );
+    signal.addEventListener(
+      'abort',
+      this.bus.holds.listen(({ connection, ms }) => this.laneOf(connection)?.worker.hold(ms)),
+    );
+    const sweep = async (cursor?: string) => {
+      const { found, next } = await this.store.deliveries.sweep(cursor);
+      this.look(found);
+      return next;
+    };
+    void keepSweeping(sweep, signal, this.log);
+  }
+
+  /** A later hook than the runner's, so that in one process its last answers still go out. */
+  async beforeApplicationShutdown(): Promise<void> {
+    await settlesWithin(1000, this.bus.flush());
+    this.stopping.abort();
+    const workers = [...this.lanes.values()].map(({ worker }) => worker);
+    for (const worker of workers) worker.stop();
+    await settlesWithin(DELIVERY_CLAIM_MS, Promise.all(workers.map((worker) => worker.whenIdle())));
+  }
+
+  private look(threads: DueThread[]): void {
+    if (this.stopping.signal.aborted) return;
+    for (const { connection, threadId } of threads) this.laneOf(connection)?.worker.look([threadId]);
+  }
+
+  /** Deliveries of a connection that this replica does not know wait for one that does. */
+  private laneOf(name: string): Lane | undefined {
+    let lane = this.lanes.get(name);
+    const connection = lane ? undefined : this.connections.get(name);
+    if (connection) {
+      const { store, bus, log } = this;
+      const { rateLimits } = this.coordination;
+      lane = new Lane(connection, { store, bus, rateLimits, log, notices: this.bot.agent.notices });
+      this.lanes.set(name, lane);
+    }
+    return lane;
+  }
+}

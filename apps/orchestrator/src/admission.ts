@@ -1,0 +1,66 @@
+import { Bus } from '@gatehouse/bus';
+import { Bot } from '@gatehouse/config';
+import { Coordination } from '@gatehouse/coordination';
+import type { Envelope, InboundMessage } from '@gatehouse/core';
+import { type Arrival, Store, type Verdict } from '@gatehouse/store';
+import { Injectable } from '@nestjs/common';
+import { Gate } from './gate.js';
+import { applyPolicy } from './policy.js';
+
+type Inbound = Envelope<InboundMessage>;
+
+/** Stores messages with their outcomes, and only then wakes whoever must act on them. */
+@Injectable()
+export class Admission {
+  constructor(
+    private readonly bot: Bot,
+    private readonly gate: Gate,
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly coordination: Coordination,
+  ) {}
+
+  async admit(envelopes: Inbound[]): Promise<void> {
+    const refusals = await Promise.all(envelopes.map((envelope) => this.gate.refusalOf(envelope)));
+    await this.storeAndWake(envelopes.map((envelope, index) => this.arrivalOf(envelope, refusals[index])));
+  }
+
+  /** Records a message without its content, and tells its sender that it failed. */
+  async admitAsFailed(envelope: Inbound): Promise<void> {
+    const refusal = (await this.gate.refusalOf(envelope)) ?? {
+      outcome: 'failed',
+      notice: this.bot.agent.notices.failed,
+    };
+    await this.storeAndWake([this.arrivalOf({ ...envelope, caller: envelope.caller && {} }, refusal)]);
+  }
+
+  private arrivalOf(envelope: Inbound, refusal: Verdict | undefined): Arrival {
+    const { connections, exposures, agent } = this.bot;
+    const { session } = connections.get(envelope.connection) ?? exposures.get(envelope.connection) ?? this.bot;
+    return {
+      envelope,
+      depthOfInterest: session.maxQueueDepth,
+      judge: (load) => refusal ?? applyPolicy(session, load, envelope.event.sender.id, agent.notices.busy),
+    };
+  }
+
+  private async storeAndWake(arrivals: Arrival[]): Promise<void> {
+    if (arrivals.length === 0) return;
+    const verdicts = await this.store.messages.admit(arrivals);
+    arrivals.forEach(({ envelope }, index) => this.wake(envelope, verdicts[index]));
+  }
+
+  private wake(envelope: Inbound, verdict: Verdict | undefined): void {
+    // A message with no verdict was stored before, perhaps by a replica that died before it woke anyone.
+    if (!verdict || verdict.outcome === 'accepted') {
+      if (verdict?.interrupts) this.bus.interrupts.send(verdict.interrupts);
+      this.coordination.turnQueue.wake(envelope.threadId);
+    } else if (envelope.caller) {
+      this.bus.progressOf(envelope.id).send({ type: 'settled' });
+    } else if (verdict.notice) {
+      this.bus.wakeEgress(envelope.connection, envelope.threadId);
+    } else {
+      this.gate.explain(envelope, verdict);
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { INBOUND_PATTERN } from '@gatehouse/bus';
+import { type Envelope, ENVELOPE_VERSION, type InboundMessage, messageOf } from '@gatehouse/core';
+import { isBadData, Store } from '@gatehouse/store';
+import { Logger } from '@gatehouse/telemetry';
+import { Controller } from '@nestjs/common';
+import { EventPattern } from '@nestjs/microservices';
+import { Admission } from './admission.js';
+
+/** The event itself is at fault, so that no retry can help. */
+const isPoison = (error: unknown) => isBadData(error) || error instanceof SyntaxError || error instanceof TypeError;
+
+function envelopeIn(line: string): Envelope<InboundMessage> {
+  const envelope = JSON.parse(line) as Envelope<InboundMessage>;
+  // It waits in the stream until an upgraded replica takes the partition.
+  if (envelope.version > ENVELOPE_VERSION) throw new Error('An event comes from a later release than this one');
+  return envelope;
+}
+
+@Controller()
+export class InboundController {
+  constructor(
+    private readonly admission: Admission,
+    private readonly store: Store,
+    private readonly log: Logger,
+  ) {}
+
+  /** The transport acknowledges once this resolves, and otherwise calls again. Every step is safe to repeat. */
+  @EventPattern(INBOUND_PATTERN)
+  async receive(lines: string[]): Promise<void> {
+    try {
+      await this.admission.admit(lines.map(envelopeIn).filter(({ event }) => event.kind === 'message'));
+    } catch (error) {
+      if (!isPoison(error)) throw error;
+      if (lines.length > 1) for (const line of lines) await this.receive([line]);
+      else await this.setAside(lines.join(), messageOf(error));
+    }
+  }
+
+  private async setAside(line: string, reason: string): Promise<void> {
+    await this.store.messages.setAside(line, reason);
+    this.log.error({ reason }, 'An event could not be stored as a message, and was set aside');
+    try {
+      await this.admission.admitAsFailed(envelopeIn(line));
+    } catch (error) {
+      // Too damaged to say where a notice would go.
+      if (!isPoison(error)) throw error;
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { Bus } from '@gatehouse/bus';
+import { Bot } from '@gatehouse/config';
+import { Coordination, keepSweeping, ThreadWorker } from '@gatehouse/coordination';
+import { type Agent, settlesWithin } from '@gatehouse/core';
+import { type ClaimedTurn, Store } from '@gatehouse/store';
+import { Logger } from '@gatehouse/telemetry';
+import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { ActiveTurns } from './active-turns.js';
+import { TurnRun } from './turn-run.js';
+
+export const AGENT = Symbol('agent');
+
+const DRAIN_MS = 10_000;
+const HAND_OVER_MS = 3000;
+
+@Injectable()
+export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly active: ActiveTurns;
+  private readonly worker: ThreadWorker<ClaimedTurn>;
+  private readonly stopping = new AbortController();
+  private stopConsuming?: () => Promise<void>;
+
+  constructor(
+    @Inject(AGENT) agent: Agent,
+    bot: Bot,
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly coordination: Coordination,
+    private readonly log: Logger,
+  ) {
+    const { limits } = bot.agent;
+    const tools = { agent, bot, store, bus, log };
+    this.active = new ActiveTurns(store, log);
+    this.worker = new ThreadWorker({
+      capacity: limits.concurrentTurns,
+      claim: (threadIds) => store.turns.claim(threadIds, limits.historyTokens),
+      run: (claimed, claimedAt) => this.active.run(new TurnRun(tools, claimed, claimedAt)),
+      log,
+    });
+  }
+
+  onApplicationBootstrap(): void {
+    this.bus.interrupts.listen((turnId) => this.active.interrupt(turnId));
+    // A full runner takes no job, and so leaves it to another replica.
+    this.stopConsuming = this.coordination.turnQueue.consume((threadIds) => {
+      this.worker.look(threadIds);
+      return this.worker.whenThereIsRoom();
+    });
+    const sweep = async (cursor?: string) => {
+      await this.worker.whenThereIsRoom();
+      const { found, next } = await this.store.turns.sweep(cursor);
+      this.worker.look(found);
+      return next;
+    };
+    void keepSweeping(sweep, this.stopping.signal, this.log);
+  }
+
+  /** Lets running turns finish. Those that take too long go back to the queue, for another runner. */
+  async onModuleDestroy(): Promise<void> {
+    this.stopping.abort();
+    this.worker.stop();
+    await this.stopConsuming?.();
+    if (!(await settlesWithin(DRAIN_MS, this.worker.whenIdle()))) {
+      this.active.handOverAll();
+      await settlesWithin(HAND_OVER_MS, this.worker.whenIdle());
+    }
+    this.active.close();
+  }
+}

@@ -1,0 +1,7 @@
+import { Module } from '@nestjs/common';
+import { Doors } from './doors.js';
+import { ProgramsController } from './programs.controller.js';
+import { WebhooksController } from './webhooks.controller.js';
+
+@Module({ controllers: [WebhooksController, ProgramsController], providers: [Doors] })
+export class WebhooksModule {}

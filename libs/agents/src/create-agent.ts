@@ -1,0 +1,15 @@
+import type { Bot } from '@gatehouse/config';
+import type { Agent, Log, Model } from '@gatehouse/core';
+import { loadCodeModel } from './code-model.js';
+import { ModelLoop } from './model-loop.js';
+import { createModel } from './models/index.js';
+
+function modelOf({ folder, agent, agentFile, modelKey }: Bot, log: Log): Promise<Model> {
+  if (!agent.model) return loadCodeModel(folder, agentFile as string);
+  if (modelKey && !modelKey.read()) log.warn({}, `The model has no key. ${modelKey.whenUnset}`);
+  return createModel({ ...agent.model, apiKey: () => modelKey?.read() });
+}
+
+export async function createAgent(bot: Bot, log: Log): Promise<Agent> {
+  return new ModelLoop(await modelOf(bot, log), bot.agent, log);
+}

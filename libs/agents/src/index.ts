@@ -1,0 +1,3 @@
+export * from './create-agent.js';
+export * from './user-code.js';
+export * from './window.js';
