@@ -20,7 +20,7 @@ export interface Ask {
   gone: AbortSignal;
   /** Gets the answer as it grows. Its text deltas add up to the whole answer. */
   watcher?: Watcher;
-  onStored?(): void;
+  onStored?: () => void;
 }
 
 /** A turn that ended with a notice. `cause` is for staff. */

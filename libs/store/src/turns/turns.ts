@@ -82,10 +82,10 @@ export class Turns {
 
   constructor(private readonly database: Database) {
     this.endings = database.batcher(
-      async (endings: TurnEnding[]) => void (await database.query(FINISH, ...byId(endings))),
+      (endings: TurnEnding[]) => database.query<void>(FINISH, ...byId(endings)),
       ({ reply }) => weightOf(reply),
     );
-    this.releases = database.batcher(async (claims: Claim[]) => void (await database.query(RELEASE, ...byId(claims))));
+    this.releases = database.batcher((claims: Claim[]) => database.query<void>(RELEASE, ...byId(claims)));
   }
 
   /** Starts the oldest turn of each thread that has none running, or takes over one whose claim has expired. */
