@@ -4,3 +4,4 @@ export * from './fake-platform.js';
 export * from './model/index.js';
 export * from './telegram/index.js';
 export * from './conformance/index.js';
+export * from './github/index.js';
