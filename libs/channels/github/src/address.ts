@@ -1,0 +1,26 @@
+import { type Address, ChannelFailure } from '@gatehouse/core';
+import { z } from 'zod';
+
+/** `owner/name`. It goes into URLs, so it holds nothing that could leave its place there. */
+export const repositoryName = z.string().regex(/^[\w-]+\/(?!\.\.?$)[\w.-]+$/);
+export const id = z.int().positive();
+
+const thread = z.object({
+  repository: repositoryName,
+  /** Of the issue or the pull request. */
+  number: id,
+  /** The first comment of a review thread. */
+  rootId: id.optional(),
+});
+
+export type ThreadAddress = z.output<typeof thread>;
+
+/** The API paths that create a comment in a thread, list its comments, and lead to one by its id. */
+export function pathsOf(to: Address): { create: string; list: string; byId: string } {
+  const { data } = thread.safeParse(to);
+  if (!data) throw new ChannelFailure('rejected', 'A GitHub address needs "repository" (owner/name) and "number".');
+  const { repository, number, rootId } = data;
+  const base = `/repos/${repository}/${rootId ? 'pulls' : 'issues'}`;
+  const list = `${base}/${number}/comments`;
+  return { create: rootId ? `${list}/${rootId}/replies` : list, list, byId: `${base}/comments` };
+}

@@ -1,0 +1,4 @@
+import { describeChannel, startFakeGitHub } from '@gatehouse/testing';
+import github from './index.js';
+
+await describeChannel('GitHub', github, startFakeGitHub);
