@@ -6,6 +6,8 @@ export function namesSender(entry: string, sender: Sender): boolean {
   return entry === sender.id || (sender.aliases?.includes(entry.toLowerCase()) ?? false);
 }
 
-export function admits({ allowFrom }: ConnectionConfig, sender: Sender): boolean {
+export function admits({ allowFrom, channelType }: ConnectionConfig, sender: Sender): boolean {
+  // A secret holder needs no list. One that is written all the same narrows whom they may speak for.
+  if (channelType.descriptor.trustsSecretHolder && allowFrom.length === 0) return true;
   return allowFrom.some((entry) => entry === '*' || namesSender(entry, sender));
 }

@@ -36,6 +36,7 @@ export class Bot {
   readonly agentFile?: string;
   readonly modelKey?: Secret;
   readonly session!: Session;
+  readonly toolFiles!: { name: string; file: string }[];
   /** In order of name. */
   readonly connections!: Map<string, ConnectionConfig>;
   readonly exposures!: Map<string, ExposureConfig>;

@@ -8,3 +8,5 @@ export * from './load.js';
 export * from './schema/agent.js';
 export * from './schema/gateways.js';
 export * from './secret.js';
+export { partsOf } from './references.js';
+export * from './schema/approvals.js';

@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Bot } from './bot.js';
+import { entriesIn } from './entries.js';
 import { type Fault, FaultyBot, validate } from './faults.js';
 import { readJsonFile } from './json-file.js';
 import { loadGateways } from './load-gateways.js';
+import { checkReferences } from './references.js';
 import { type AgentConfig, agentSchema, type Session, USUAL_KEY_VARIABLES } from './schema/agent.js';
 import { loadEnvFile, secretOf } from './secret.js';
 
@@ -37,9 +39,11 @@ export async function loadBot(path: string): Promise<Bot> {
   const agent = loadAgent(folder, agentFile !== undefined, faults);
   const session = { ...DEFAULT_SESSION, ...agent?.gatewaySession };
   const gateways = await loadGateways(folder, session, faults);
+  const toolFiles = entriesIn(folder, 'tools', '.ts', faults).filter(({ name }) => !/\.(d|test|spec)$/.test(name));
+  if (agent) checkReferences(folder, agent, gateways, faults);
   if (!agent || faults.length > 0) throw new FaultyBot(faults);
 
   const { model } = agent;
   const modelKey = model && secretOf(folder, model, 'apiKey', { usualEnvVar: USUAL_KEY_VARIABLES[model.provider] });
-  return new Bot({ folder, agent, agentFile, modelKey, session, ...gateways });
+  return new Bot({ folder, agent, agentFile, modelKey, session, toolFiles, ...gateways });
 }

@@ -1,5 +1,6 @@
 export * from './agent/agent.js';
 export * from './agent/model.js';
+export * from './agent/tool.js';
 export * from './agent/transcript.js';
 export * from './approval.js';
 export * from './batcher.js';

@@ -5,8 +5,37 @@ export const DEFAULT_NOTICES = {
   empty: 'I found no text in that message. Please write what you need.',
   failed: 'Sorry, I could not answer that. Please send it again.',
   interrupted: 'I stopped there, to take up your newer message.',
+  cancelled: 'I have stopped, as asked.',
   truncated: 'The answer reached its length limit and stops here.',
   undeliverable: 'Sorry, I had an answer but could not send it here.',
+
+  waiting: 'That needs approval first. I have asked for it, and will tell you the outcome.',
+  waitingForDecision: 'I am waiting for a decision on a request for approval, and can go on once it is made.',
+  approvalExpired: 'Nobody approved that in time, so I have not done it.',
+  approvalRequest: '**Approval needed** ({code}): {requester} wants to run {tool} with:',
+  approvalHowTo: 'Answer with {choices}.',
+  approvalCounted: 'Your approval of {code} is counted: {votes} of {quorum}.',
+  approvalGranted: '{code}: approved by {deciders}.',
+  approvalEdited: '{code}: the arguments were changed by {deciders}.',
+  approvalRejected: '{code}: rejected by {deciders}.',
+  approvalCancelled: '{code}: cancelled by {deciders}.',
+  approvalLapsed: '{code}: expired with no decision.',
+  approvalWithdrawn: '{code}: withdrawn, since the turn or the tool has changed.',
+
+  decisionUnknown: 'There is no such request, or it has been replaced.',
+  decisionAmbiguous: 'Several requests are open. Add the code of the one that you mean: {codes}.',
+  decisionLate: 'That request has already been decided.',
+  decisionExpired: 'That request has expired.',
+  decisionForbidden: 'You may not decide that request.',
+  decisionRepeated: 'Your approval is already counted. The request needs one from someone else.',
+  decisionNotOffered: 'That request takes only these decisions: {choices}.',
+  decisionNeedsArguments: 'An edit needs the new arguments, as a JSON object.',
 };
 
 export type NoticeName = keyof typeof DEFAULT_NOTICES;
+export type Notices = Record<NoticeName, string>;
+
+/** Puts values in the place of their `{names}`. The values are Markdown already. */
+export function fill(notice: string, values: Record<string, string | number>): string {
+  return notice.replace(/\{(\w+)\}/g, (whole, name: string) => String(values[name] ?? whole));
+}

@@ -1,5 +1,6 @@
 import { DEFAULT_NOTICES, httpUrl, type NoticeName, type Provider, PROVIDERS } from '@gatehouse/core';
 import { z } from 'zod';
+import { approvalsSchema, groupsSchema } from './approvals.js';
 import { addFault, checkSecretKeys, despiteOtherFaults, schemaKey, secretKeys } from './values.js';
 
 const DAY_IN_SECONDS = 86_400;
@@ -43,6 +44,13 @@ const limitsSchema = z.strictObject({
   turnSeconds: seconds.default(600).describe('How long one turn may run'),
   stallSeconds: seconds.default(90).describe('How long the model may stay silent'),
   historyTokens: z.int().min(0).default(8000).describe('How much of the thread the model is shown'),
+  toolSeconds: seconds.default(60).describe('How long one tool call may run'),
+  toolResultCharacters: z
+    .int()
+    .min(100)
+    .max(1_000_000)
+    .default(50_000)
+    .describe('How much of a result the model reads'),
   concurrentTurns: z.int().positive().default(2000).describe('Turns that one runner runs at once'),
 });
 
@@ -59,6 +67,8 @@ export const agentSchema = z.strictObject({
   instructions: z.string().optional().describe('The system prompt'),
   model: modelSchema.optional(),
   gatewaySession: sessionSchema.optional(),
+  groups: groupsSchema,
+  approvals: approvalsSchema,
   limits: limitsSchema.prefault({}),
   notices: noticesSchema.prefault({}),
 });

@@ -1,3 +1,4 @@
+import ms from 'ms';
 import { z } from 'zod';
 
 // Tokens are mixed in case or have a long run with digits. Variables' names are neither.
@@ -39,5 +40,14 @@ export function checkSecretKeys(
     addFault(context, `${id}EnvVar`, 'This key is required.', fix);
   }
 }
+
+/** Comes out in milliseconds. */
+export const duration = z
+  .string({ error: 'Write a duration.' })
+  .refine((text) => /^[1-9]\d{0,5}[smhd]$/.test(text), {
+    error: 'This is not a duration.',
+    params: { fix: 'Write a whole number and s, m, h or d, such as "90s", "8h" or "30d".' },
+  })
+  .transform((text) => ms(text as ms.StringValue));
 
 export const schemaKey = { $schema: z.string().optional() };

@@ -1,9 +1,11 @@
 import type { z } from 'zod';
+import type { Decision, Interaction } from '../approval.js';
 import type { Json } from '../json.js';
 import type { Log } from '../log.js';
 import type { Block } from '../markdown/tree.js';
+import type { NoticeName } from '../notices.js';
 import type { ChannelDescriptor } from './descriptor.js';
-import type { Address, Button, InboundEvent } from './events.js';
+import type { Address, Button, InboundEvent, ThreadRef } from './events.js';
 import type { Headers, HttpClient } from './http.js';
 
 /** What each `libs/channels/<type>` exports by default. */
@@ -45,6 +47,12 @@ export interface Channel {
   buttons?: boolean;
   /** What people must write before a keyword for it to reach us in a group, such as a mention. */
   keywordPrefix?(): string;
+  /** Pure. Where a configured `chat` is, so that we can write first. */
+  addressOf?(chat: string): { thread: ThreadRef; address: Address };
+  /** How long a request for approval stays open here, unless its tool's rule says. */
+  requestTtlMs?: number;
+  /** For a channel that plays its own users: what the requester answers to the request that was just sent. */
+  scriptedDecision?(): Decision | undefined;
 }
 
 export interface TextFormat {
@@ -63,7 +71,15 @@ export interface Outgoing {
   /** Names this part, and is the same on every attempt. Letters, digits, dots and hyphens. */
   key: string;
   buttons?: Button[];
+  /** For a receiver that is a program. People can tell from the text. */
+  about?: About;
 }
+
+export type About =
+  | { kind: 'reply' }
+  | { kind: 'notice'; notice?: NoticeName }
+  /** `approval` asks for a decision, and `decision` tells how that request ended. */
+  | { kind: 'approval' | 'decision'; request: Interaction };
 
 export interface Sent {
   id: string;
@@ -96,8 +112,8 @@ export interface WebhookAnswer {
 }
 
 export interface Webhook {
-  /** Checks the raw bytes, in constant time. False is answered with 401. */
-  verify(request: WebhookRequest): boolean;
+  /** Checks the raw bytes, in constant time. False is answered with 401, and so is a nonce that was used before. */
+  verify(request: WebhookRequest): boolean | { nonce: string; keepMs: number };
   /** Pure. Throws `BadInput` for a body that cannot be read. `answer` is sent once the events are stored. */
   parse(request: WebhookRequest): { events: InboundEvent[]; answer: WebhookAnswer };
   /** How long the platform waits for the answer. */

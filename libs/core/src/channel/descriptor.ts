@@ -20,8 +20,14 @@ export interface ChannelDescriptor<Shape extends z.ZodRawShape = z.ZodRawShape> 
   settings: z.ZodObject<Shape>;
   /** What a sender looks like in `allowFrom`. */
   sender: { pattern: RegExp; hint: string };
+  /** What `chat` looks like in an address such as `sendTo`. Present where the channel has `addressOf`. */
+  chat?: { pattern: RegExp; hint: string };
   /** What an operator does on the platform, in order. */
   setupSteps: string[];
   /** Programs call it at `/gateways/<name>/events`, and read its replies at `/gateways/<name>/replies`. */
   servesPrograms?: boolean;
+  /** Whoever holds its secret is let in and decides requests. The sender ids that they give are only labels. */
+  trustsSecretHolder?: boolean;
+  /** `gatehouse up` asks for decisions in its terminal. */
+  asksInTerminal?: boolean;
 }

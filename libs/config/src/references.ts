@@ -1,0 +1,67 @@
+import type { Bot } from './bot.js';
+import { entriesIn } from './entries.js';
+import { type Fault, keyOf } from './faults.js';
+import type { AgentConfig } from './schema/agent.js';
+import type { ChatAddress } from './schema/approvals.js';
+
+type Gateways = Pick<Bot, 'connections' | 'exposures'>;
+type Finding = Pick<Fault, 'problem' | 'fix'> | undefined;
+
+/** A member, split at its first colon: a connection and a sender, or `group` and a name. */
+export function partsOf(member: string): [string, string] {
+  const colon = member.indexOf(':');
+  return [member.slice(0, colon), member.slice(colon + 1)];
+}
+
+const oneOf = (names: Iterable<string>) => `Use one of: ${[...names].join(', ') || '(there is none yet)'}.`;
+
+/** Checks what agent.json says of groups and of entries in gateways/. */
+export function checkReferences(folder: string, agent: AgentConfig, gateways: Gateways, faults: Fault[]): void {
+  const { connections, exposures } = gateways;
+  // An entry with faults of its own is missing from `gateways`, and naming it is no second fault.
+  const names = entriesIn(folder, 'gateways', '.json', []).map(({ name }) => name);
+  const noSuchEntry = (name: string): Finding =>
+    names.includes(name) ? undefined : { problem: 'There is no such connection.', fix: oneOf(names) };
+  const report = (path: (string | number)[], finding: Finding) => {
+    if (finding) faults.push({ file: 'agent.json', key: keyOf(path), ...finding });
+  };
+
+  function checkPerson(member: string): Finding {
+    const [name, id] = partsOf(member);
+    const descriptor = connections.get(name)?.channelType.descriptor;
+    if (descriptor?.trustsSecretHolder || exposures.has(name)) {
+      const problem = 'The ids that its callers send are labels, and prove nothing.';
+      return id === '*' ? undefined : { problem, fix: `Write "${name}:*" for the holder of its secret.` };
+    }
+    if (!descriptor) return noSuchEntry(name);
+    const named = id !== '*' && descriptor.sender.pattern.test(id);
+    return named
+      ? undefined
+      : { problem: 'This names no one sender.', fix: `After the colon, write ${descriptor.sender.hint}.` };
+  }
+
+  function checkApprover(member: string): Finding {
+    const [kind, name] = partsOf(member);
+    if (kind !== 'group') return checkPerson(member);
+    return Object.hasOwn(agent.groups, name)
+      ? undefined
+      : { problem: 'There is no such group.', fix: oneOf(Object.keys(agent.groups)) };
+  }
+
+  function checkAddress({ connection, chat }: ChatAddress): Finding {
+    const descriptor = connections.get(connection)?.channelType.descriptor;
+    if (!descriptor && !exposures.has(connection)) return noSuchEntry(connection);
+    if (!descriptor?.chat) return { problem: 'Nothing can be sent there unasked.', fix: 'Name another connection.' };
+    return descriptor.chat.pattern.test(chat)
+      ? undefined
+      : { problem: 'This names no chat.', fix: `As "chat", write ${descriptor.chat.hint}.` };
+  }
+
+  for (const [group, members] of Object.entries(agent.groups)) {
+    members.forEach((member, index) => report(['groups', group, index], checkPerson(member)));
+  }
+  for (const [tool, { approvers, sendTo }] of Object.entries(agent.approvals)) {
+    approvers?.forEach((member, index) => report(['approvals', tool, 'approvers', index], checkApprover(member)));
+    if (sendTo) report(['approvals', tool, 'sendTo'], checkAddress(sendTo));
+  }
+}
