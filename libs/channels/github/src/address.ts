@@ -4,11 +4,12 @@ import { z } from 'zod';
 /** `owner/name`. It goes into URLs, so it holds nothing that could leave its place there. */
 export const repositoryName = z.string().regex(/^[\w-]+\/(?!\.\.?$)[\w.-]+$/);
 export const id = z.int().positive();
+export const issueNumber = z.int().nonnegative();
 
 const thread = z.object({
   repository: repositoryName,
   /** Of the issue or the pull request. */
-  number: id,
+  number: issueNumber,
   /** The first comment of a review thread. */
   rootId: id.optional(),
 });

@@ -1,6 +1,6 @@
 import { BadInput, codeFence, type InboundMessage, isObject, parseJson, type WebhookRequest } from '@gatehouse/core';
 import { z } from 'zod';
-import { id, repositoryName, type ThreadAddress } from './address.js';
+import { id, issueNumber, repositoryName, type ThreadAddress } from './address.js';
 import { holdsMarker } from './marker.js';
 import { withoutMention } from './mention.js';
 
@@ -8,7 +8,7 @@ const MAX_HUNK_LINES = 12;
 const MAX_HUNK_LINE_LENGTH = 200;
 
 const repository = z.object({ id, full_name: repositoryName });
-const issue = z.object({ number: id, title: z.string().default('') });
+const issue = z.object({ number: issueNumber, title: z.string().default('') });
 const comment = z.object({
   id,
   body: z.string(),

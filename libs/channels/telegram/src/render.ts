@@ -24,7 +24,7 @@ const TAG = /<[^<>]*>/g;
 const ENTITY_START = /<(?!\/|code class)/g;
 const LINK = /<a href="([^"]*)">(.*?)<\/a>/gs;
 // What Telegram acts on anywhere but in code. An @ that ends a node may have its name in the next one.
-const ACTIVE_TEXT = /((?<![a-z\d])@(?:\w+|$)|(?<![\p{L}\p{N}/<>])\/\w+(?:@\w+)?(?![\w/<>])|tg:\/\/\S*)/iu;
+const ACTIVE_TEXT = /((?<![a-z\d])@(?:[\w@]+|$)|(?<![\p{L}\p{N}/<>])\/\w+(?:@\w+)?(?![\w/<>])|tg:\/\/\S*)/iu;
 
 /** Text with the tags that it lies in, outermost first. */
 interface Run {

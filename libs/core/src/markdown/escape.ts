@@ -35,7 +35,7 @@ export function escapeMarkdown(text: string): string {
 /** A code block that shows exactly this text. It must start on a line of its own. */
 export function codeFence(text: string, language = ''): string {
   const fence = backticksAround(text, 3);
-  return `${fence}${language.replace(/[\s`]/g, '')}\n${text}\n${fence}`;
+  return `${fence}${language.replace(/[^\w+#.-]/g, '')}\n${text}\n${fence}`;
 }
 
 /** Inline code that shows this text, on one line. */
