@@ -1,9 +1,8 @@
-import type { ChannelDescriptor } from '@gatehouse/core';
+import { type ChannelDescriptor, httpUrl } from '@gatehouse/core';
 import { z } from 'zod';
 
 const settings = z.object({
-  apiBaseUrl: z
-    .url({ protocol: /^https?$/ })
+  apiBaseUrl: httpUrl
     .default('https://api.github.com')
     .describe('The REST API. On GitHub Enterprise Server it is https://HOST/api/v3.'),
 });
