@@ -28,6 +28,15 @@ function loadAgent(folder: string, hasCode: boolean, faults: Fault[]): AgentConf
   return validate(AGENT, agentSchema, json, faults);
 }
 
+function findToolFiles(folder: string, faults: Fault[]): Bot['toolFiles'] {
+  // Helpers, declarations and tests lie among the tools.
+  const isTool = ({ file }: { file: string }) => !/^tools\/_|\.(d|test|spec)\.ts$/.test(file);
+  const found: Fault[] = [];
+  const files = entriesIn(folder, 'tools', '.ts', found);
+  faults.push(...found.filter(isTool));
+  return files.filter(isTool);
+}
+
 /** Needs no network and no secret. Throws a `FaultyBot` with every fault of the folder. */
 export async function loadBot(path: string): Promise<Bot> {
   const folder = resolve(path);
@@ -39,7 +48,7 @@ export async function loadBot(path: string): Promise<Bot> {
   const agent = loadAgent(folder, agentFile !== undefined, faults);
   const session = { ...DEFAULT_SESSION, ...agent?.gatewaySession };
   const gateways = await loadGateways(folder, session, faults);
-  const toolFiles = entriesIn(folder, 'tools', '.ts', faults).filter(({ name }) => !/\.(d|test|spec)$/.test(name));
+  const toolFiles = findToolFiles(folder, faults);
   if (agent) checkReferences(folder, agent, gateways, faults);
   if (!agent || faults.length > 0) throw new FaultyBot(faults);
 
