@@ -32,7 +32,14 @@ const KINDS: Record<string, string> = {
 export const quoted = (value: unknown): string =>
   typeof value === 'string' && /^[a-z][a-z_-]{0,23}$/i.test(value) ? ` "${value}"` : '';
 
-export const keyOf = (path: readonly PropertyKey[]): string | undefined => z.core.toDotPath(path) || undefined;
+// A token may be pasted as a key too. It has a long run with digits, which no key has.
+const isTokenLike = (key: PropertyKey) =>
+  String(key)
+    .split(/[^\w-]/)
+    .some((run) => run.length >= 24 && /\d/.test(run));
+
+export const keyOf = (path: readonly PropertyKey[]): string | undefined =>
+  z.core.toDotPath(path.map((key) => (isTokenLike(key) ? '(hidden)' : key))) || undefined;
 
 export function nearest(name: string, known: string[]): string {
   const lower = name.toLowerCase();
@@ -77,6 +84,11 @@ function explain(issue: z.core.$ZodIssue): Pick<Fault, 'problem' | 'fix'> {
         : { problem: 'This is empty.', fix: 'Fill it in.' };
     case 'too_big':
       return { problem: 'This is too large.', fix: `Write at most ${issue.maximum}.` };
+    case 'invalid_format':
+      return {
+        problem: issue.message,
+        fix: issue.format === 'url' ? 'Write all of it, as in "https://host/path".' : 'Correct it.',
+      };
     default:
       return { problem: issue.message, fix: 'Correct it.' };
   }

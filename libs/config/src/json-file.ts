@@ -9,7 +9,22 @@ const MAX_DEPTH = 32;
 const LENIENT = { allowTrailingComma: true };
 
 export function readText(path: string): string {
-  return new TextDecoder().decode(readFileSync(path));
+  return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+}
+
+/** A text file of the bot's folder. Gives nothing once its fault is in `faults`. */
+export function readTextFile(folder: string, file: string, faults: Fault[]): string | undefined {
+  const refuse = (problem: string, fix: string) => void faults.push({ file, problem, fix });
+  const path = join(folder, file);
+  const notUtf8 = () => refuse('This file is not UTF-8 text.', 'Save it as UTF-8.');
+  try {
+    if (statSync(path).size > MAX_FILE_BYTES) return refuse('This file is larger than 1 MiB.', 'Shorten it.');
+    const text = readText(path);
+    return text.includes('\0') ? notUtf8() : text;
+  } catch (error) {
+    if (codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA') return notUtf8();
+    return refuse(`This file cannot be read (${codeOf(error)}).`, 'Make it a file that this user may read.');
+  }
 }
 
 /** Repeated keys, and the first syntax error: those after it only follow from it. */
@@ -44,7 +59,7 @@ function syntaxFaults(file: string, text: string): Fault[] {
             .toLowerCase();
           stop(
             `This is not JSON at line ${line + 1}, column ${column + 1}: ${cause}.`,
-            'Check the commas and the straight double quotes there, and save the file as UTF-8.',
+            'Check the commas and the straight double quotes there.',
           );
         },
       },
@@ -58,18 +73,12 @@ function syntaxFaults(file: string, text: string): Fault[] {
 
 /** Reads JSON that may have comments and trailing commas. Gives nothing once its faults are in `faults`. */
 export function readJsonFile(folder: string, file: string, faults: Fault[]): Record<string, unknown> | undefined {
-  const refuse = (problem: string, fix: string) => void faults.push({ file, problem, fix });
-  const path = join(folder, file);
-  let text: string;
-  try {
-    if (statSync(path).size > MAX_FILE_BYTES) return refuse('This file is larger than 1 MiB.', 'Shorten it.');
-    text = readText(path);
-  } catch (error) {
-    return refuse(`This file cannot be read (${codeOf(error)}).`, 'Make it a file that this user may read.');
-  }
+  const text = readTextFile(folder, file, faults);
+  if (text === undefined) return undefined;
   const found = syntaxFaults(file, text);
   faults.push(...found);
   if (found.length > 0) return undefined;
   const value: unknown = parse(text, [], LENIENT);
-  return isObject(value) ? value : refuse('This file does not hold a JSON object.', 'Put its keys inside { }.');
+  if (isObject(value)) return value;
+  return void faults.push({ file, problem: 'This file does not hold a JSON object.', fix: 'Put its keys inside { }.' });
 }

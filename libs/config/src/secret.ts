@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { rememberSecret } from '@gatehouse/telemetry';
-import { readText } from './json-file.js';
+import { type Fault, FaultyBot } from './faults.js';
+import { readText, readTextFile } from './json-file.js';
 
 const REREAD_AFTER_MS = 1000;
 
@@ -14,11 +15,22 @@ export interface Secret {
   whenUnset: string;
 }
 
+export function parseEnvText(text: string): Record<string, string> {
+  const lines = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  // Node's parser misreads empty values: "NAME= " takes the next line, and "export NAME=" keeps "export" in its name.
+  return { ...parseEnv(lines.replace(/^(?:export )?([ \t]*\w+[ \t]*=)[ \t]*$/gm, '$1')) } as Record<string, string>;
+}
+
+/** The variables of the folder's `.env`, which need not be there. */
+export function readEnvFile(folder: string, faults: Fault[]): Record<string, string> {
+  return existsSync(join(folder, '.env')) ? parseEnvText(readTextFile(folder, '.env', faults) ?? '') : {};
+}
+
 /** Adds the folder's `.env` to the environment, which wins. */
 export function loadEnvFile(folder: string): void {
-  const path = join(folder, '.env');
-  if (!existsSync(path)) return;
-  for (const [name, value] of Object.entries(parseEnv(readText(path)))) process.env[name] ??= value;
+  const faults: Fault[] = [];
+  for (const [name, value] of Object.entries(readEnvFile(folder, faults))) process.env[name] ??= value;
+  if (faults.length > 0) throw new FaultyBot(faults);
 }
 
 /** The secret that an entry names by `<id>EnvVar` or `<id>File`, if it names one. */

@@ -1,0 +1,107 @@
+import { describe, expect, it } from '@jest/globals';
+import { botFolder, type Files } from '../../../test/support/bot-folder.js';
+import { type Fault, loadBot } from './index.js';
+
+const model = { provider: 'ollama', name: 'small' };
+const agent = { name: 'helper', model };
+const telegram = { type: 'telegram', botTokenEnvVar: 'BOT_TOKEN' };
+const api = { exposes: 'agent', path: '/agent', public: true };
+
+const load = (files: Files) => loadBot(botFolder({ 'agent.json': agent, ...files }));
+const faultsIn = (files: Files): Promise<Fault[]> =>
+  load(files).then(
+    () => [],
+    (error) => error.faults ?? Promise.reject(error),
+  );
+const fault = (file: string, key: string | undefined, words: RegExp) => ({
+  file,
+  key,
+  words: expect.stringMatching(words),
+});
+const found = async (files: Files) =>
+  (await faultsIn(files)).map(({ file, key, problem, fix }) => ({ file, key, words: `${problem} ${fix}` }));
+
+describe('entries in gateways/', () => {
+  it('are exposures with "exposes" and connections with "type", each named after its file', async () => {
+    const bot = await load({
+      'gateways/support.json': telegram,
+      'gateways/sales.json': telegram,
+      'gateways/api.json': api,
+      'gateways/README.md': 'notes',
+      'gateways/.#sales.json': 'a lock file',
+    });
+
+    expect([...bot.connections.keys()]).toEqual(['sales', 'support']);
+    expect([...bot.exposures.keys()]).toEqual(['api']);
+  });
+
+  it('admit nobody and queue by default, and may override the session key by key', async () => {
+    const bot = await load({ 'gateways/a.json': { ...telegram, gatewaySession: { maxQueueDepth: 2 } } });
+
+    expect(bot.connections.get('a')).toMatchObject({ allowFrom: [], session: { policy: 'queue', maxQueueDepth: 2 } });
+  });
+
+  it.each([
+    ['neither type nor exposes', {}, 'type', /needs "type" or "exposes"/],
+    ['an unknown type', { type: 'whatsapp-personal' }, 'type', /unknown type "whatsapp-personal".*telegram/],
+    ['a type that every object has', { type: 'constructor' }, 'type', /unknown type/],
+    ['an unknown exposure', { ...api, exposes: 'ftp' }, 'exposes', /"ftp".*agent/],
+    ['no path', { ...api, path: undefined }, 'path', /required/],
+    ['a path with no slash', { ...api, path: 'agent' }, 'path', /Start with a slash/],
+    ['a path of ours', { ...api, path: '/webhooks/x' }, 'path', /serves this path itself/],
+    ['a key on a public exposure', { ...api, apiKeyEnvVar: 'KEY' }, 'public', /checks no key/],
+    ['no credential', { type: 'telegram' }, 'botTokenEnvVar', /required.*TELEGRAM_BOT_TOKEN/],
+    ['a variable and a file', { ...telegram, botTokenFile: 'token' }, 'botTokenFile', /Keep one/],
+    ['an unknown policy', { ...telegram, gatewaySession: { policy: 'wait' } }, 'gatewaySession.policy', /queue/],
+    ['a user name for an id', { ...telegram, allowFrom: ['1', '@ada'] }, 'allowFrom[1]', /numeric/],
+    ['a number in quotes', { ...telegram, pollIntervalSeconds: '3' }, 'pollIntervalSeconds', /Write a number/],
+    ['a misspelt key', { ...telegram, alowFrom: [] }, 'alowFrom', /nearest known key is "allowFrom"/],
+    ['a key in the wrong case', { ...telegram, apibaseurl: '' }, 'apibaseurl', /"apiBaseUrl"/],
+    ['a secret by its bare name', { ...telegram, botToken: 'x' }, 'botToken', /"botTokenEnvVar"/],
+    ['a misspelt inner key', { ...telegram, quota: { perMinute: 1 } }, 'quota.perMinute', /"messagesPerMinute"/],
+  ])('are refused with %s', async (_, entry, key, words) => {
+    expect(await found({ 'gateways/a.json': entry })).toEqual([fault('gateways/a.json', key, words)]);
+  });
+
+  it('may not share a path', async () => {
+    expect(await found({ 'gateways/a.json': api, 'gateways/b.json': api })).toEqual([
+      fault('gateways/b.json', 'path', /gateways\/a.json has the same path/),
+    ]);
+  });
+
+  it('need a usable name of their own', async () => {
+    const files = { 'gateways/a.JSON': telegram, 'gateways/a.json': telegram, 'gateways/b copy.json': telegram };
+
+    expect(await found(files)).toEqual([
+      fault('gateways/a.json', undefined, /same name/),
+      fault('gateways/b copy.json', undefined, /Rename it/),
+    ]);
+  });
+});
+
+describe('agent.json', () => {
+  it.each([
+    ['no name', { model }, 'name', /required/],
+    ['no agent', { name: 'a' }, 'model', /add model/],
+    ['an unknown policy', { ...agent, gatewaySession: { policy: 'x' } }, 'gatewaySession.policy', /reject, queue/],
+    ['no URL', { name: 'a', model: { ...model, provider: 'openai-compatible' } }, 'model.baseUrl', /no URL/],
+    ['a limit of zero', { ...agent, limits: { turnSeconds: 0 } }, 'limits.turnSeconds', /more than 0/],
+    ['a misspelt key', { ...agent, instruction: '' }, 'instruction', /"instructions"/],
+    ['a repeated key', '{"name": "a",\n"name": "b"}', 'name', /Line 2 repeats/],
+    ['a missing comma', '{"name": "a"\n  "model": 1}', undefined, /line 2, column 3: comma expected/],
+    ['a list', '[]', undefined, /JSON object/],
+    ['nothing in it', '', undefined, /not JSON/],
+  ])('is refused with %s', async (_, content, key, words) => {
+    expect(await found({ 'agent.json': content })).toEqual([fault('agent.json', key, words)]);
+  });
+
+  it('may not name a model beside agent.ts', async () => {
+    expect(await found({ 'agent.ts': '' })).toEqual([fault('agent.json', 'model', /Keep one/)]);
+  });
+
+  it('may have a byte order mark, CRLF, comments and trailing commas', async () => {
+    const lines = ['\uFEFF// mine', '{ "name": "Zoë // x", /* why */', `"model": ${JSON.stringify(model)},`, '}'];
+
+    expect((await load({ 'agent.json': lines.join('\r\n') })).agent.name).toBe('Zoë // x');
+  });
+});
