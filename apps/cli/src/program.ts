@@ -1,19 +1,34 @@
 import { messageOf, SetupError } from '@gatehouse/core';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { SERVICES } from './hosting/service-names.js';
+import { folderArgument as folder, withModelFlags } from './scaffold/flags.js';
 
 function portNumber(value: string): number {
   if (!/^\d+$/.test(value) || Number(value) > 65_535) throw new InvalidArgumentError('A port is a number up to 65535.');
   return Number(value);
 }
 
-const folder = () => new Argument('[folder]', "the bot's folder").default('.');
 const port = () =>
   new Option('--port <number>', 'the port to serve on').argParser(portNumber).default(3000).env('PORT');
 const json = () => new Option('--json', 'print JSON');
 
 // Each command loads only its own code, so that `check` does not wait for what `up` needs.
 const program = new Command('gatehouse').description('One AI agent on every chat platform').showHelpAfterError();
+
+withModelFlags(program.command('init').option('--name <name>', "the bot's name"))
+  .description('start a bot, with a model or a demo agent that needs no key')
+  .addArgument(folder())
+  .action(async (path, options) => (await import('./commands/init.js')).init(path, options));
+
+program
+  .command('add')
+  .description('add a model, an HTTP API or a connection; "add --help" lists the types')
+  .argument('[type]')
+  .addArgument(folder())
+  .helpOption(false)
+  .allowUnknownOption()
+  .allowExcessArguments()
+  .action(async (_type, _path, _options, { args }) => (await import('./commands/add.js')).add(args));
 
 program
   .command('up')
