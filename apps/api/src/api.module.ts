@@ -2,10 +2,15 @@ import type { Bot } from '@gatehouse/config';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { agentController } from './agent/agent.controller.js';
 import { Asker } from './asker.js';
+import { mcpController } from './mcp/mcp.controller.js';
+import { McpTargets } from './mcp/targets.js';
+
+const CONTROLLERS = { agent: agentController, mcp: mcpController };
 
 @Module({})
 export class ApiModule {
   static serving({ exposures }: Bot): DynamicModule {
-    return { module: ApiModule, controllers: [...exposures.values()].map(agentController), providers: [Asker] };
+    const controllers = [...exposures.values()].map((exposure) => CONTROLLERS[exposure.exposes](exposure));
+    return { module: ApiModule, controllers, providers: [Asker, McpTargets] };
   }
 }

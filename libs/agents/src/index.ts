@@ -1,3 +1,4 @@
+export { loadCodeModel } from './code-model.js';
 export * from './create-agent.js';
 export * from './user-code.js';
 export * from './window.js';

@@ -21,11 +21,31 @@ export interface ConnectionConfig {
 
 export interface ExposureConfig {
   name: string;
-  exposes: 'agent';
+  exposes: 'agent' | 'mcp';
   path: string;
   public: boolean;
   apiKey?: Secret;
   session: Session;
+  /** Of an `mcp` exposure: the name of its server. */
+  target?: string;
+  allowedHosts?: string[];
+}
+
+export interface McpServerConfig {
+  name: string;
+  /** From the bot's folder. */
+  file: string;
+  transport:
+    | { command: string; args: (string | Secret)[]; env: Map<string, string | Secret>; cwd: string }
+    | { url: string | Secret; headers?: Secret };
+  /** Changes when the entry may reach another server. It holds no secret. */
+  identity: string;
+  /** The allow list, by the server's own names. */
+  tools?: string[];
+  /** By the server's own names, and "*" for the rest. */
+  approval: Map<string, boolean>;
+  /** Empty, or with its separator. */
+  prefix: string;
 }
 
 /** A bot's folder, read and found sound, with every default filled in. */
@@ -37,6 +57,7 @@ export class Bot {
   readonly modelKey?: Secret;
   readonly session!: Session;
   readonly toolFiles!: { name: string; file: string }[];
+  readonly mcpServers!: Map<string, McpServerConfig>;
   /** In order of name. */
   readonly connections!: Map<string, ConnectionConfig>;
   readonly exposures!: Map<string, ExposureConfig>;

@@ -3,9 +3,10 @@ import type { ChannelType } from '@gatehouse/core';
 import { z } from 'zod';
 import { agentSchema } from './schema/agent.js';
 import { connectionSchema, exposureSchema } from './schema/gateways.js';
+import { mcpSchema } from './schema/mcp.js';
 
-/** JSON Schemas by which editors complete the keys of `agent.json` and `gateways/*.json`. */
-export async function editorSchemas(): Promise<{ agent: object; gateway: object }> {
+/** JSON Schemas by which editors complete the keys of `agent.json`, `gateways/*.json` and `mcp/*.json`. */
+export async function editorSchemas(): Promise<{ agent: object; gateway: object; mcp: object }> {
   const connections = await Promise.all(
     CHANNEL_TYPES.map(async (type) =>
       connectionSchema(type, ((await loadChannelType(type)) as ChannelType).descriptor),
@@ -16,5 +17,9 @@ export async function editorSchemas(): Promise<{ agent: object; gateway: object 
     allowComments: true,
     allowTrailingCommas: true,
   });
-  return { agent: toJson(agentSchema), gateway: toJson(z.union([exposureSchema, ...connections])) };
+  return {
+    agent: toJson(agentSchema),
+    gateway: toJson(z.union([exposureSchema, ...connections])),
+    mcp: toJson(mcpSchema),
+  };
 }

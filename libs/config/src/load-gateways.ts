@@ -27,7 +27,17 @@ function toExposure({ folder, name, file, json, session }: Source, faults: Fault
     public: entry.public,
     apiKey: secretOf(folder, entry, 'apiKey'),
     session: { ...session, ...entry.gatewaySession },
+    target: entry.target,
+    allowedHosts: entry.allowedHosts,
   };
+}
+
+function checkTarget({ file, json: { exposes, target } }: Source, mcpNames: string[], faults: Fault[]): void {
+  if (exposes !== 'mcp' || mcpNames.includes(target as string)) return;
+  const problem = target === undefined ? 'This key is required.' : `No entry in mcp/ has the name${quoted(target)}.`;
+  const fix =
+    mcpNames.length > 0 ? `Use one of: ${mcpNames.join(', ')}.` : 'Add the server to serve in mcp/, and name it here.';
+  faults.push({ file, key: 'target', problem, fix });
 }
 
 async function toConnection(source: Source, faults: Fault[]): Promise<ConnectionConfig | undefined> {
@@ -67,6 +77,7 @@ async function toConnection(source: Source, faults: Fault[]): Promise<Connection
 export async function loadGateways(
   folder: string,
   session: Session,
+  mcpNames: string[],
   faults: Fault[],
 ): Promise<Pick<Bot, 'connections' | 'exposures'>> {
   const connections = new Map<string, ConnectionConfig>();
@@ -83,6 +94,7 @@ export async function loadGateways(
     }
     const exposure = toExposure(source, faults);
     if (exposure) exposures.set(name, exposure);
+    checkTarget(source, mcpNames, faults);
     const twin = json.path !== undefined && filesByPath.get(json.path);
     if (twin)
       faults.push({ file, key: 'path', problem: `${twin} has the same path.`, fix: 'Give each exposure its own.' });

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { Bot } from './bot.js';
+import { Bot, type McpServerConfig } from './bot.js';
 import { entriesIn } from './entries.js';
 import { type Fault, FaultyBot, validate } from './faults.js';
 import { readJsonFile } from './json-file.js';
 import { loadGateways } from './load-gateways.js';
+import { loadMcpServers } from './load-mcp.js';
 import { checkReferences } from './references.js';
 import { type AgentConfig, agentSchema, type Session, USUAL_KEY_VARIABLES } from './schema/agent.js';
 import { loadEnvFile, secretOf } from './secret.js';
@@ -37,8 +38,8 @@ function findToolFiles(folder: string, faults: Fault[]): Bot['toolFiles'] {
   return files.filter(isTool);
 }
 
-/** Needs no network and no secret. Throws a `FaultyBot` with every fault of the folder. */
-export async function loadBot(path: string): Promise<Bot> {
+/** As much of a folder as is sound, and the faults of the rest. Needs no network and no secret. */
+export async function readBot(path: string) {
   const folder = resolve(path);
   const faults: Fault[] = [];
   loadEnvFile(folder);
@@ -47,12 +48,21 @@ export async function loadBot(path: string): Promise<Bot> {
   const agentFile = existsSync(codeFile) ? codeFile : undefined;
   const agent = loadAgent(folder, agentFile !== undefined, faults);
   const session = { ...DEFAULT_SESSION, ...agent?.gatewaySession };
-  const gateways = await loadGateways(folder, session, faults);
+  const mcpServers = loadMcpServers(folder, faults);
+  const gateways = await loadGateways(folder, session, [...mcpServers.keys()], faults);
   const toolFiles = findToolFiles(folder, faults);
   if (agent) checkReferences(folder, agent, gateways, faults);
+  return { faults, folder, agent, agentFile, session, toolFiles, mcpServers, ...gateways };
+}
+
+export type BotReading = Awaited<ReturnType<typeof readBot>>;
+
+/** Throws a `FaultyBot` with every fault of the folder. */
+export async function loadBot(path: string): Promise<Bot> {
+  const { faults, folder, agent, mcpServers, ...parts } = await readBot(path);
   if (!agent || faults.length > 0) throw new FaultyBot(faults);
 
   const { model } = agent;
   const modelKey = model && secretOf(folder, model, 'apiKey', { usualEnvVar: USUAL_KEY_VARIABLES[model.provider] });
-  return new Bot({ folder, agent, agentFile, modelKey, session, toolFiles, ...gateways });
+  return new Bot({ folder, agent, modelKey, mcpServers: mcpServers as Map<string, McpServerConfig>, ...parts });
 }

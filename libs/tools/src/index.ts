@@ -1,4 +1,10 @@
 export type { ToolContext } from '@gatehouse/core';
+export * from './check.js';
 export type { ToolDefinition } from './definition.js';
 export { jsonSchemaProblem } from './json-schema.js';
+export { McpFailure } from './mcp/failure.js';
+export type { McpSource } from './mcp/source.js';
+export * from './mcp/start.js';
+export { approvalOf } from './mcp/tool.js';
+export { nameForModels } from './names.js';
 export * from './toolbox.js';

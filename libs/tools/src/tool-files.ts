@@ -23,7 +23,7 @@ async function needsApproval(definition: ToolDefinition<unknown>, input: unknown
   }
 }
 
-async function loadTool(folder: string, { name, file }: ToolFile, log: Log): Promise<Tool> {
+async function loadTool(folder: string, { name, file }: ToolFile, log: Pick<Log, 'warn'>): Promise<Tool> {
   const path = join(folder, file);
   const exported = await importDefault(folder, path);
   if (!isObject(exported)) {
@@ -59,7 +59,7 @@ async function loadTool(folder: string, { name, file }: ToolFile, log: Log): Pro
 /** The tools in `tools/`. A file that gives none leaves its reasons in `faults`. */
 export async function loadToolFiles(
   { folder, toolFiles }: Pick<Bot, 'folder' | 'toolFiles'>,
-  log: Log,
+  log: Pick<Log, 'warn'>,
   faults: Fault[],
 ): Promise<Map<string, Tool>> {
   const tools = new Map<string, Tool>();

@@ -1,19 +1,26 @@
-import { type Fault, FaultyBot, loadBot } from '@gatehouse/config';
+import { Console } from 'node:console';
+import { loadCodeModel } from '@gatehouse/agents';
+import { type Fault, FaultyBot, readBot } from '@gatehouse/config';
+import { checkTools } from '@gatehouse/tools';
 
 async function faultsIn(folder: string): Promise<Fault[]> {
+  const bot = await readBot(folder);
+  const faults = [...bot.faults];
   try {
-    await loadBot(folder);
-    return [];
+    if (bot.agentFile) await loadCodeModel(bot.folder, bot.agentFile);
   } catch (error) {
-    if (error instanceof FaultyBot) return error.faults;
-    throw error;
+    if (!(error instanceof FaultyBot)) throw error;
+    faults.push(...error.faults);
   }
+  return [...faults, ...(await checkTools(bot))];
 }
 
 export async function check(folder: string, { json }: { json?: boolean }): Promise<void> {
+  // What the bot's code prints as it loads stays out of the report, which a script may read.
+  globalThis.console = new Console(process.stderr);
   const faults = await faultsIn(folder);
   const ok = faults.length === 0;
-  if (json) console.log(JSON.stringify({ ok, faults }));
-  else console.log(ok ? 'No faults.' : new FaultyBot(faults).message);
+  const text = ok ? 'No faults.' : new FaultyBot(faults).message;
+  process.stdout.write(`${json ? JSON.stringify({ ok, faults }) : text}\n`);
   if (!ok) process.exitCode = 1;
 }

@@ -16,17 +16,32 @@ const exposurePath = z
     params: { fix: `Choose one outside ${RESERVED_PATHS.join(', ')}.` },
   });
 
+const hostName = z.string().refine((host) => URL.parse(`http://${host}`)?.hostname === host && !host.includes('*'), {
+  error: 'This is not the name of a host.',
+  params: { fix: 'Write it in lower case with no scheme or port, such as "bot.example.com".' },
+});
+
 export const exposureSchema = z
   .strictObject({
     ...schemaKey,
-    exposes: z.enum(['agent']),
+    exposes: z.enum(['agent', 'mcp']),
     path: exposurePath,
+    target: z.string().min(1).optional().describe('For "mcp": the name of the entry in mcp/ to serve'),
+    allowedHosts: z
+      .array(hostName)
+      .optional()
+      .describe('For "mcp": the host names that callers use, besides localhost'),
     ...secretKeys('apiKey', 'the key that callers must send'),
     public: z.boolean().default(false).describe('Open to everyone, with no key'),
     gatewaySession: sessionSchema.optional(),
   })
   .superRefine((exposure, context) => {
     checkSecretKeys(exposure, context, 'apiKey');
+    for (const key of exposure.exposes === 'mcp'
+      ? (['gatewaySession'] as const)
+      : (['target', 'allowedHosts'] as const)) {
+      if (exposure[key] !== undefined) addFault(context, key, 'This kind of exposure has no such key.', 'Remove it.');
+    }
     if (exposure.public === true && (exposure.apiKeyEnvVar ?? exposure.apiKeyFile) !== undefined) {
       addFault(context, 'public', 'A public exposure checks no key, but one is named.', 'Remove "public" or the key.');
     }

@@ -1,0 +1,25 @@
+import { type AgentConfig, type ExposureConfig, type McpServerConfig, partsOf } from '@gatehouse/config';
+import { approvalOf, nameForModels } from '@gatehouse/tools';
+import type { Tool } from '@modelcontextprotocol/server';
+
+/**
+ * Why an exposure's caller may not run this tool, if so. Nobody is asked here, so a tool that needs approval runs only
+ * where the caller alone could have approved it.
+ */
+export function whyWithheld(agent: AgentConfig, exposure: ExposureConfig, server: McpServerConfig, tool: Tool) {
+  const name = nameForModels(server, tool.name);
+  const own = Object.hasOwn(agent.approvals, name) ? agent.approvals[name] : undefined;
+  if (!(approvalOf(server, tool) ?? own)) return undefined;
+  if (exposure.public) return 'a caller of a public exposure cannot give it';
+
+  const { approvers, quorum = 1, notRequester, decisions } = { ...agent.approvals['*'], ...own };
+  const members = approvers?.flatMap((member) => {
+    const [kind, group] = partsOf(member);
+    return kind === 'group' ? (agent.groups[group] ?? []) : member;
+  });
+  if (members && !members.includes(`${exposure.name}:*`)) return 'its rule names other approvers';
+  if (quorum > 1) return `its rule asks for ${quorum} approvers`;
+  if (notRequester) return 'its rule does not let the requester decide';
+  if (decisions?.every((decision) => !decision.startsWith('approve'))) return 'its rule does not offer "approve"';
+  return undefined;
+}

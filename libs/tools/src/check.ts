@@ -1,0 +1,15 @@
+import type { BotReading, Fault } from '@gatehouse/config';
+import { assignNames, unknownRuleFaults } from './name-faults.js';
+import { loadToolFiles } from './tool-files.js';
+
+/** The faults that can be found with no server started. */
+export async function checkTools(bot: BotReading): Promise<Fault[]> {
+  const faults: Fault[] = [];
+  await loadToolFiles(bot, { warn: () => undefined }, faults);
+
+  const offers = [...bot.mcpServers.values()].flatMap((config) => (config ? { config, names: config.tools } : []));
+  const { owners, clashes } = assignNames(bot.toolFiles, offers);
+  // An entry with faults of its own may have any tool.
+  const ruleNames = offers.length === bot.mcpServers.size ? Object.keys(bot.agent?.approvals ?? {}) : [];
+  return [...faults, ...clashes, ...unknownRuleFaults(ruleNames, owners, offers)];
+}
