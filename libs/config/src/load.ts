@@ -42,7 +42,7 @@ function findToolFiles(folder: string, faults: Fault[]): Bot['toolFiles'] {
 export async function readBot(path: string) {
   const folder = resolve(path);
   const faults: Fault[] = [];
-  loadEnvFile(folder);
+  loadEnvFile(folder, faults);
 
   const codeFile = join(folder, 'agent.ts');
   const agentFile = existsSync(codeFile) ? codeFile : undefined;

@@ -10,7 +10,7 @@ afterEach(() => void jest.restoreAllMocks());
 it('adds .env to the environment, which wins', () => {
   process.env.FIRST = 'real';
 
-  loadEnvFile(botFolder({ '.env': 'FIRST=file\nSECOND=file\n' }));
+  loadEnvFile(botFolder({ '.env': 'FIRST=file\nSECOND=file\n' }), []);
 
   expect(process.env).toEqual({ FIRST: 'real', SECOND: 'file' });
 });
@@ -18,7 +18,7 @@ it('adds .env to the environment, which wins', () => {
 it.each(['\n', '\r\n', '\r'])('reads a .env as people write it, with %j between lines', (end) => {
   const lines = ['\uFEFFA=1', '# note', 'export B = "two # 2" # why', 'EMPTY= ', "C='$3'  ", 'D=4'];
 
-  loadEnvFile(botFolder({ '.env': lines.join(end) }));
+  loadEnvFile(botFolder({ '.env': lines.join(end) }), []);
 
   expect(process.env).toEqual({ A: '1', B: 'two # 2', EMPTY: '', C: '$3', D: '4' });
 });
@@ -27,7 +27,10 @@ it('refuses a .env in UTF-16, which would read as empty', () => {
   const folder = botFolder();
   writeFileSync(`${folder}/.env`, '\uFEFFA=1', 'utf16le');
 
-  expect(() => loadEnvFile(folder)).toThrow(/\.env\n.*Save it as UTF-8/);
+  const faults: any[] = [];
+  loadEnvFile(folder, faults);
+
+  expect(faults).toMatchObject([{ file: '.env', fix: expect.stringContaining('Save it as UTF-8') }]);
 });
 
 it('reads a variable once, and keeps its value out of logs', () => {

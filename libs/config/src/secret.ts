@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { rememberSecret } from '@gatehouse/telemetry';
-import { type Fault, FaultyBot } from './faults.js';
+import type { Fault } from './faults.js';
 import { readText, readTextFile } from './json-file.js';
 
 const REREAD_AFTER_MS = 1000;
@@ -27,10 +27,8 @@ export function readEnvFile(folder: string, faults: Fault[]): Record<string, str
 }
 
 /** Adds the folder's `.env` to the environment, which wins. */
-export function loadEnvFile(folder: string): void {
-  const faults: Fault[] = [];
+export function loadEnvFile(folder: string, faults: Fault[]): void {
   for (const [name, value] of Object.entries(readEnvFile(folder, faults))) process.env[name] ??= value;
-  if (faults.length > 0) throw new FaultyBot(faults);
 }
 
 /** The secret that an entry names by `<id>EnvVar` or `<id>File`, if it names one. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { loadEnvFile } from '@gatehouse/config';
+import { type Fault, FaultyBot, loadEnvFile } from '@gatehouse/config';
 import { SetupError } from '@gatehouse/core';
 import { startServers } from '@gatehouse/servers';
 import { migrate as applyMigrations, pendingMigrations } from '@gatehouse/store';
@@ -20,7 +20,9 @@ async function databaseUrl(folder: string, stack: AsyncDisposableStack, log: Log
 
 export async function migrate(path: string, { check, json }: { check?: boolean; json?: boolean }): Promise<void> {
   const folder = resolve(path);
-  loadEnvFile(folder);
+  const faults: Fault[] = [];
+  loadEnvFile(folder, faults);
+  if (faults.length > 0) throw new FaultyBot(faults);
   const log = new Logger({ format: 'text', level: 'error' });
   await using stack = new AsyncDisposableStack();
   const database = await connectDatabase(await databaseUrl(folder, stack, log), log);

@@ -32,10 +32,15 @@ export const modelSchema = z
     }
   }, despiteOtherFaults);
 
-export const sessionSchema = z.strictObject({
-  policy: z.enum(['reject', 'queue', 'steer', 'interrupt']).optional().describe('What a message on a busy thread does'),
-  maxQueueDepth: z.int().min(0).optional().describe('Turns that may wait in one thread. 0 is unlimited'),
-});
+export const sessionSchema = z
+  .strictObject({
+    policy: z
+      .enum(['reject', 'queue', 'steer', 'interrupt'])
+      .optional()
+      .describe('What a message on a busy thread does'),
+    maxQueueDepth: z.int().min(0).optional().describe('Turns that may wait in one thread. 0 is unlimited'),
+  })
+  .describe('What a message does to a thread that is busy');
 
 const seconds = z.number().positive().max(DAY_IN_SECONDS);
 

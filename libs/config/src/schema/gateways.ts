@@ -62,8 +62,11 @@ function commonKeys({ sender }: ChannelDescriptor) {
   return {
     ...schemaKey,
     allowFrom: z.array(allowed).default([]).describe('Who may talk to the agent. Nobody, until named'),
-    audience: z.enum(['public', 'staff']).optional(),
-    quota: quotaSchema.optional(),
+    audience: z
+      .enum(['public', 'staff'])
+      .optional()
+      .describe('Who reads along. "public" hides what is internal, and has tighter quotas'),
+    quota: quotaSchema.optional().describe('Limits on use, or false for none'),
     pacing: z.boolean().default(true).describe("Keep sends under the platform's rate limits"),
     requireMention: z.boolean().default(true).describe('In groups, answer only when addressed'),
     gatewaySession: sessionSchema.optional(),
