@@ -29,6 +29,10 @@ export async function startServers(options: {
   log: Log;
 }): Promise<LocalServers> {
   const { given = {}, log } = options;
+  const needed = SERVERS.filter(({ name }) => !given[name]);
+  // With no data to guard, replicas may share a folder, and it may be read-only.
+  if (needed.length === 0) return { urls: given as ServerUrls, pids: () => ({}), stop: async () => undefined };
+
   const dataDir = makeDataDir(resolve(options.dataDir));
   const ownership = takeOwnership(dataDir);
   const supervisors: Supervisor[] = [];
@@ -37,7 +41,6 @@ export async function startServers(options: {
 
   const started: Partial<ServerUrls> = {};
   try {
-    const needed = SERVERS.filter(({ name }) => !given[name]);
     await fetchMissing(needed, log);
     supervisors.push(...needed.map((server) => new Supervisor(server, dataDir, log)));
     await finishAll(supervisors.map(async (each) => (started[each.server.name] = await each.start())));
