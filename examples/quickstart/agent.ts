@@ -7,8 +7,15 @@ interface Input {
 }
 
 export default function* demo({ text, messages }: Input) {
+  // After a tool call, the agent is called again with the result.
+  const last = messages.at(-1);
+  if (last?.role === 'tool') return yield `(Demo agent, not a model.) ${last.text}`;
+
+  const amount = /refund\D*(\d+)/i.exec(text)?.[1];
+  if (amount) return yield { tool: 'refund', input: { amount: Number(amount) } };
+
   const said = messages.filter(({ role }) => role === 'user');
   yield `(Demo agent, not a model.) You said: ${text}`;
   if (said.length > 1) yield `\n\nI remember this thread. Before that, you said: ${said.at(-2)?.text}`;
-  else yield '\n\nFor a real model, run `bin/gatehouse add model examples/quickstart` and start me again.';
+  else yield '\n\nSay "refund 250" to see an approval. For a real model: bin/gatehouse add model examples/quickstart';
 }

@@ -3,24 +3,33 @@ import { Bus } from '@gatehouse/bus';
 import { Bot } from '@gatehouse/config';
 import { envelopeOf, type JsonObject, pause } from '@gatehouse/core';
 import { Refused } from '@gatehouse/routes';
-import { type Fate, Store } from '@gatehouse/store';
+import { type Approval, type Fate, Store } from '@gatehouse/store';
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { LiveText, type Watcher } from './live-text.js';
 
 const STORE_PATIENCE_MS = 10_000;
 const REREAD_EVERY_MS = 1000;
 
-export interface Ask {
+export interface Ask extends Waiting {
   connection: string;
   thread: string;
   userId: string;
   text: string;
   params?: JsonObject;
+}
+
+export interface Waiting {
   /** Aborts when nobody waits any more. The turn runs on, and its answer joins the thread's history. */
   gone: AbortSignal;
   /** Gets the answer as it grows. Its text deltas add up to the whole answer. */
   watcher?: Watcher;
   onStored?: () => void;
+}
+
+export interface Reply {
+  text: string;
+  /** With any, the turn waits for their decisions, and the text is only what it has said so far. */
+  pending: Approval[];
 }
 
 /** A turn that ended with a notice. `cause` is for staff. */
@@ -47,7 +56,7 @@ export class Asker implements BeforeApplicationShutdown {
   ) {}
 
   /** Gives the answer, or throws a `Refused` that says why there is none. */
-  async ask({ connection, thread, userId, text, params, gone, watcher, onStored }: Ask): Promise<string> {
+  ask({ connection, thread, userId, text, params, ...waiting }: Ask): Promise<Reply> {
     const envelope = envelopeOf(
       connection,
       {
@@ -59,26 +68,41 @@ export class Asker implements BeforeApplicationShutdown {
         text,
         addressed: true,
       },
-      { live: watcher !== undefined, params },
+      { live: waiting.watcher !== undefined, params },
     );
-    const live = watcher && new LiveText(watcher);
+    return this.follow(envelope.id, waiting, () => this.bus.publish([envelope], STORE_PATIENCE_MS));
+  }
+
+  /** Waits for the rest of a turn that paused for approval, once `decide` has had its say. */
+  async resume(turnId: string, waiting: Waiting, decide: () => Promise<unknown>): Promise<Reply> {
+    const shown = (await this.store.messages.fateOf(turnId))?.reply;
+    return this.follow(turnId, waiting, decide, shown);
+  }
+
+  private async follow(
+    messageId: string,
+    { gone, watcher, onStored }: Waiting,
+    start: () => Promise<unknown>,
+    shown?: string,
+  ): Promise<Reply> {
+    const live = watcher && new LiveText(watcher, shown);
     let news = new AbortController();
     const wake = () => news.abort();
     const stopListening = this.bus
-      .progressOf(envelope.id)
+      .progressOf(messageId)
       .listen((signal) => (signal.type === 'delta' ? live?.hear(signal) : wake()));
     this.wakeAll.add(wake);
     try {
-      await this.bus.publish([envelope], STORE_PATIENCE_MS);
+      await start();
       onStored?.();
       for (;;) {
         // Signals may be dropped, so silence leads to a look as well.
         await pause(REREAD_EVERY_MS, news.signal);
         news = new AbortController();
-        const answer = this.answerIn(await this.store.messages.fateOf(envelope.id));
-        if (answer !== undefined) {
-          live?.complete(answer);
-          return answer;
+        const reply = await this.replyIn(await this.store.messages.fateOf(messageId));
+        if (reply) {
+          live?.complete(reply.text);
+          return reply;
         }
         if (gone.aborted || this.isClosing)
           throw new Refused(503, 'The server is stopping. The message is stored, and will be answered in its thread.');
@@ -95,14 +119,21 @@ export class Asker implements BeforeApplicationShutdown {
     for (let waitedMs = 0; this.wakeAll.size > 0 && waitedMs < 2 * REREAD_EVERY_MS; waitedMs += 20) await pause(20);
   }
 
-  private answerIn(fate: Fate | undefined): string | undefined {
-    const { notices } = this.bot.agent;
+  private async replyIn(fate: Fate | undefined): Promise<Reply | undefined> {
     if (!fate) return undefined;
-    if (fate.outcome === 'busy') throw new Unanswered(409, notices.busy);
-    if (fate.outcome !== 'accepted') throw new Unanswered(500, notices.failed, 'the message could not be stored');
-    if (fate.state === 'cancelled') throw new Unanswered(409, fate.reply ?? '');
-    if (fate.state === 'failed') throw new Unanswered(502, fate.reply ?? '', fate.failure);
-    return fate.reply;
+    const { notices } = this.bot.agent;
+    const { outcome, state, turnId, reply: text = '', failure } = fate;
+    if (outcome === 'busy') throw new Unanswered(409, notices.busy);
+    if (outcome === 'held') throw new Unanswered(409, notices.waitingForDecision);
+    if (!turnId) throw new Unanswered(500, notices.failed, 'the message could not be stored');
+    if (state === 'cancelled') throw new Unanswered(409, text);
+    if (state === 'failed') throw new Unanswered(502, text, failure);
+    if (state === 'answered') return { text, pending: [] };
+    if (state !== 'waiting') return undefined;
+    const pending = (await this.store.approvals.ofTurn(turnId)).filter(
+      ({ outcome, holdsThread }) => !outcome && holdsThread,
+    );
+    return pending.length > 0 ? { text, pending } : undefined;
   }
 }
 

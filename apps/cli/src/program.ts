@@ -1,4 +1,4 @@
-import { messageOf, SetupError } from '@gatehouse/core';
+import { DECISIONS, messageOf, SetupError } from '@gatehouse/core';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { SERVICES } from './hosting/service-names.js';
 import { folderArgument as folder, withModelFlags } from './scaffold/flags.js';
@@ -70,6 +70,43 @@ program
   .addArgument(folder())
   .addOption(json())
   .action(async (path, options) => (await import('./commands/status.js')).status(path, options));
+
+const approvals = program.command('approvals').description('requests for approval, and lasting grants');
+const loadApprovals = () => import('./commands/approvals.js');
+
+approvals
+  .command('list', { isDefault: true })
+  .description('show the open requests')
+  .addArgument(folder())
+  .addOption(json())
+  .action(async (path, options) => (await loadApprovals()).list(path, options));
+
+approvals
+  .command('decide')
+  .description('decide a request')
+  .argument('<request>', 'its code or its id')
+  .addArgument(new Argument('<decision>').choices(DECISIONS))
+  .addArgument(folder())
+  .option('--reason <text>', 'told to the model with a rejection')
+  .option('--input <json>', 'the new arguments of an edit')
+  .addOption(json())
+  .action(async (request, decision, path, options) =>
+    (await loadApprovals()).decideRequest(request, decision, path, options),
+  );
+
+approvals
+  .command('grants')
+  .description('show who may run which tool unasked')
+  .addArgument(folder())
+  .addOption(json())
+  .action(async (path, options) => (await loadApprovals()).listGrants(path, options));
+
+approvals
+  .command('revoke')
+  .description('end a grant')
+  .argument('<grant>', 'its id')
+  .addArgument(folder())
+  .action(async (grant, path) => (await loadApprovals()).revoke(grant, path));
 
 program
   .command('migrate')

@@ -1,7 +1,8 @@
-import { ChannelFailure, messageOf, type Outgoing, pause, renderParts, type Sent } from '@gatehouse/core';
-import { type ClaimedDelivery, type Deliveries, SEND_START_MS } from '@gatehouse/store';
+import { ChannelFailure, messageOf, noticeOf, type Outgoing, pause, type Sent } from '@gatehouse/core';
+import { type ClaimedDelivery, type Deliveries, noticeTo, SEND_START_MS } from '@gatehouse/store';
 import { redact } from '@gatehouse/telemetry';
 import type { Lane } from './lane.js';
+import { type Part, partsOf } from './parts.js';
 import { planResend, planRetry } from './retry-plan.js';
 
 const LONGEST_WAIT_IN_PLACE_MS = 250;
@@ -22,7 +23,7 @@ export class DeliveryRun {
   async run(): Promise<void> {
     const { delivery } = this;
     try {
-      const parts = this.render();
+      const parts = await partsOf(delivery, this.lane.connection.channel, this.deliveries);
       for (const part of parts.slice(delivery.sentIds.length)) {
         const sent = await this.deliver(part);
         if (!sent) return;
@@ -35,31 +36,37 @@ export class DeliveryRun {
     }
     this.lane.report();
     await this.deliveries.markSent(delivery);
-  }
-
-  private render(): Outgoing[] {
-    const { format } = this.lane.connection.channel;
-    const { id, address, text } = this.delivery;
-    const texts = format ? renderParts(text, format) : [text];
-    if (texts.length === 0) throw new ChannelFailure('rejected', 'The reply has nothing to show once it is rendered.');
-    return texts.map((part, index) => ({ to: address, text: part, key: index === 0 ? id : `${id}.${index}` }));
+    if (delivery.kind === 'approval') await this.lane.playScript(delivery.details.request);
   }
 
   /** Nothing when the delivery is no longer in our hands. */
-  private async deliver(part: Outgoing): Promise<Sent | undefined> {
+  private async deliver(part: Part): Promise<Sent | undefined> {
     const { channel } = this.lane.connection;
     if (!(await this.keepPace(part))) return undefined;
 
-    const inDoubt = this.delivery.part.doubt !== undefined;
+    if (part.replaces && (await this.edit(part.replaces, part))) return part.replaces;
+
+    const inDoubt = this.delivery.part.doubt !== undefined && !channel.deduplicates;
     const found = inDoubt ? await this.settleDoubt(part) : undefined;
     if (found) return found;
     const mustRenew = inDoubt || performance.now() - this.claimedAt > SEND_START_MS;
     if (mustRenew && !(await this.renewClaim())) return undefined;
 
     this.sendStartedAt = performance.now();
-    const sent = await channel.send(part);
+    const sent = await channel.send(part.replaces ? { ...part, text: part.alone } : part);
     this.sendStartedAt = undefined;
     return sent;
+  }
+
+  /** An edit is safe to repeat, so it leaves no doubt. False when the message is gone or may not be changed. */
+  private async edit(sent: Sent, part: Outgoing): Promise<boolean> {
+    try {
+      await this.lane.connection.channel.edit?.(sent, part);
+      return true;
+    } catch (error) {
+      if (error instanceof ChannelFailure && error.kind === 'rejected') return false;
+      throw error;
+    }
   }
 
   /** Gives the part if it did arrive. Otherwise waits for a platform that answers, and counts the resend. */
@@ -120,7 +127,9 @@ export class DeliveryRun {
 
     if (plan.giveUp) {
       lane.connection.log.error({ delivery: delivery.id, error: cause }, 'Gave up on a reply');
-      const notice = delivery.kind === 'reply' ? lane.tools.notices.undeliverable : undefined;
+      const to = { connection: lane.connection.name, threadId: delivery.threadId, address: delivery.address };
+      const isAwaited = delivery.kind === 'reply' || delivery.kind === 'approval';
+      const notice = isAwaited ? noticeTo(to, noticeOf(lane.tools.notices, 'undeliverable')) : undefined;
       await this.deliveries.markFailed(delivery, cause, notice);
       return;
     }

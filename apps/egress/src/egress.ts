@@ -1,3 +1,4 @@
+import { Desk } from '@gatehouse/approvals';
 import { Bus } from '@gatehouse/bus';
 import { Bot } from '@gatehouse/config';
 import { Connections } from '@gatehouse/connections';
@@ -17,6 +18,7 @@ export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown
   constructor(
     private readonly bot: Bot,
     private readonly connections: Connections,
+    private readonly desk: Desk,
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly coordination: Coordination,
@@ -60,9 +62,9 @@ export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown
     let lane = this.lanes.get(name);
     const connection = lane ? undefined : this.connections.get(name);
     if (connection) {
-      const { store, bus, log } = this;
+      const { store, desk, bus, log } = this;
       const { rateLimits } = this.coordination;
-      lane = new Lane(connection, { store, bus, rateLimits, log, notices: this.bot.agent.notices });
+      lane = new Lane(connection, { store, desk, bus, rateLimits, log, notices: this.bot.agent.notices });
       this.lanes.set(name, lane);
     }
     return lane;

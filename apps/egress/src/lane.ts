@@ -1,8 +1,9 @@
+import { decide, type Desk, voterOf } from '@gatehouse/approvals';
 import type { Bus } from '@gatehouse/bus';
 import type { AgentConfig } from '@gatehouse/config';
 import type { Connection } from '@gatehouse/connections';
 import { type Coordination, ThreadWorker } from '@gatehouse/coordination';
-import { type Address, messageOf, type PaceRule } from '@gatehouse/core';
+import { type Address, type Interaction, messageOf, type PaceRule } from '@gatehouse/core';
 import type { ClaimedDelivery, Store } from '@gatehouse/store';
 import type { Logger } from '@gatehouse/telemetry';
 import { DeliveryRun } from './delivery-run.js';
@@ -13,6 +14,7 @@ const LONGEST_TIMER_MS = 10_000;
 
 export interface LaneTools {
   store: Store;
+  desk: Desk;
   bus: Bus;
   rateLimits: Coordination['rateLimits'];
   notices: AgentConfig['notices'];
@@ -56,6 +58,15 @@ export class Lane {
   holdEverywhere(ms: number): void {
     this.worker.hold(ms);
     this.tools.bus.holds.send({ connection: this.connection.name, ms });
+  }
+
+  /** Answers a request as its requester, on a channel that plays its own users. */
+  async playScript({ requestID: id }: Interaction): Promise<void> {
+    const { desk, store } = this.tools;
+    const decision = this.connection.channel.scriptedDecision?.();
+    const request = decision && (await store.approvals.find({ id }));
+    if (request)
+      await decide(desk, { id }, { decision, voter: voterOf(desk.bot, this.connection.name, request.requester) });
   }
 
   /** Keeps `status` told of whether sends work, and writes only on a change. */

@@ -1,13 +1,23 @@
 import { Bus } from '@gatehouse/bus';
 import { Bot } from '@gatehouse/config';
 import { Coordination } from '@gatehouse/coordination';
-import type { Envelope, InboundMessage } from '@gatehouse/core';
+import { type Envelope, type InboundMessage, noticeOf } from '@gatehouse/core';
 import { type Arrival, Store, type Verdict } from '@gatehouse/store';
 import { Injectable } from '@nestjs/common';
+import { ChatDecisions, choiceIn } from './chat-decisions.js';
 import { Gate } from './gate.js';
 import { applyPolicy } from './policy.js';
 
 type Inbound = Envelope<InboundMessage>;
+
+/** A press is on record as the value of its button. */
+function asMessage(envelope: Envelope): Inbound {
+  const { event } = envelope;
+  return {
+    ...envelope,
+    event: event.kind === 'message' ? event : { ...event, kind: 'message', text: event.value, addressed: true },
+  };
+}
 
 /** Stores messages with their outcomes, and only then wakes whoever must act on them. */
 @Injectable()
@@ -15,21 +25,39 @@ export class Admission {
   constructor(
     private readonly bot: Bot,
     private readonly gate: Gate,
+    private readonly decisions: ChatDecisions,
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly coordination: Coordination,
   ) {}
 
-  async admit(envelopes: Inbound[]): Promise<void> {
+  /** In order. A decision is made only once all before it are stored. */
+  async admit(envelopes: Envelope[]): Promise<void> {
+    let questions: Inbound[] = [];
+    for (const envelope of envelopes) {
+      const choice = choiceIn(envelope);
+      if (choice) {
+        await this.admitQuestions(questions);
+        questions = [];
+      }
+      const verdict = choice && (await this.decisions.decide(envelope, choice));
+      if (verdict) await this.storeAndWake([this.arrivalOf(asMessage(envelope), verdict)]);
+      else if (envelope.event.kind === 'message') questions.push(envelope as Inbound);
+    }
+    await this.admitQuestions(questions);
+  }
+
+  private async admitQuestions(envelopes: Inbound[]): Promise<void> {
     const refusals = await Promise.all(envelopes.map((envelope) => this.gate.refusalOf(envelope)));
     await this.storeAndWake(envelopes.map((envelope, index) => this.arrivalOf(envelope, refusals[index])));
   }
 
   /** Records a message without its content, and tells its sender that it failed. */
-  async admitAsFailed(envelope: Inbound): Promise<void> {
+  async admitAsFailed(failed: Envelope): Promise<void> {
+    const envelope = asMessage(failed);
     const refusal = (await this.gate.refusalOf(envelope)) ?? {
       outcome: 'failed',
-      notice: this.bot.agent.notices.failed,
+      notice: noticeOf(this.bot.agent.notices, 'failed'),
     };
     await this.storeAndWake([this.arrivalOf({ ...envelope, caller: envelope.caller && {} }, refusal)]);
   }
@@ -40,7 +68,7 @@ export class Admission {
     return {
       envelope,
       depthOfInterest: session.maxQueueDepth,
-      judge: (load) => refusal ?? applyPolicy(session, load, envelope.event.sender.id, agent.notices.busy),
+      judge: (load) => refusal ?? applyPolicy(session, load, envelope, agent.notices),
     };
   }
 
@@ -57,10 +85,9 @@ export class Admission {
       this.coordination.turnQueue.wake(envelope.threadId);
     } else if (envelope.caller) {
       this.bus.progressOf(envelope.id).send({ type: 'settled' });
-    } else if (verdict.notice) {
-      this.bus.wakeEgress(envelope.connection, envelope.threadId);
     } else {
       this.gate.explain(envelope, verdict);
     }
+    if (verdict?.notice && !envelope.caller) this.bus.wakeEgress(envelope.connection, envelope.threadId);
   }
 }

@@ -1,6 +1,6 @@
 import { admits, Bot, type ConnectionConfig } from '@gatehouse/config';
 import { Coordination } from '@gatehouse/coordination';
-import type { Envelope, InboundMessage } from '@gatehouse/core';
+import { type Envelope, type InboundMessage, noticeOf } from '@gatehouse/core';
 import type { Verdict } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
 import { Injectable } from '@nestjs/common';
@@ -29,9 +29,9 @@ export class Gate {
       const use = await this.coordination.rateLimits.countMessage(sender, message, config.messagesPerMinute);
       // One notice a minute: a flood must not draw a flood.
       if (use !== 'within')
-        return { outcome: 'over_quota', notice: use === 'first_over' ? notices.overQuota : undefined };
+        return { outcome: 'over_quota', notice: use === 'first_over' ? noticeOf(notices, 'overQuota') : undefined };
     }
-    return event.text.trim() === '' ? { outcome: 'empty', notice: notices.empty } : undefined;
+    return event.text.trim() === '' ? { outcome: 'empty', notice: noticeOf(notices, 'empty') } : undefined;
   }
 
   /** Tells the operator of the refusals that the sender is not told of. */

@@ -1,5 +1,5 @@
 import { INBOUND_PATTERN } from '@gatehouse/bus';
-import { type Envelope, ENVELOPE_VERSION, type InboundMessage, messageOf } from '@gatehouse/core';
+import { type Envelope, ENVELOPE_VERSION, messageOf } from '@gatehouse/core';
 import { isBadData, Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
 import { Controller } from '@nestjs/common';
@@ -9,8 +9,8 @@ import { Admission } from './admission.js';
 /** The event itself is at fault, so that no retry can help. */
 const isPoison = (error: unknown) => isBadData(error) || error instanceof SyntaxError || error instanceof TypeError;
 
-function envelopeIn(line: string): Envelope<InboundMessage> {
-  const envelope = JSON.parse(line) as Envelope<InboundMessage>;
+function envelopeIn(line: string): Envelope {
+  const envelope = JSON.parse(line) as Envelope;
   // It waits in the stream until an upgraded replica takes the partition.
   if (envelope.version > ENVELOPE_VERSION) throw new Error('An event comes from a later release than this one');
   return envelope;
@@ -28,7 +28,7 @@ export class InboundController {
   @EventPattern(INBOUND_PATTERN)
   async receive(lines: string[]): Promise<void> {
     try {
-      await this.admission.admit(lines.map(envelopeIn).filter(({ event }) => event.kind === 'message'));
+      await this.admission.admit(lines.map(envelopeIn));
     } catch (error) {
       if (!isPoison(error)) throw error;
       if (lines.length > 1) for (const line of lines) await this.receive([line]);

@@ -3,12 +3,14 @@ import type { Coordination } from '@gatehouse/coordination';
 import type { Log } from '@gatehouse/core';
 import { Module } from '@nestjs/common';
 import { Admission } from './admission.js';
+import { ChatDecisions } from './chat-decisions.js';
+import { Expiry } from './expiry.js';
 import { Gate } from './gate.js';
 import { InboundController } from './inbound.controller.js';
 
 export const PARTITION_LEASES = 'orchestrator';
 
-@Module({ controllers: [InboundController], providers: [Admission, Gate] })
+@Module({ controllers: [InboundController], providers: [Admission, ChatDecisions, Expiry, Gate] })
 export class OrchestratorModule {
   static transport(bus: Bus, { leases }: Coordination, log: Log): JetStreamTransport {
     return new JetStreamTransport(bus, (partitions, hold) => leases.share(PARTITION_LEASES, partitions, hold), log);

@@ -1,19 +1,25 @@
 import type { Session } from '@gatehouse/config';
+import { type Envelope, noticeOf, type Notices } from '@gatehouse/core';
 import type { ThreadLoad, Verdict } from '@gatehouse/store';
 
 /** What a message does to its thread. Only the person whose turn it is steers or interrupts it; others queue. */
 export function applyPolicy(
   { policy, maxQueueDepth }: Session,
   { current, waiting }: ThreadLoad,
-  senderId: string,
-  busyNotice: string,
+  { event, caller }: Envelope,
+  notices: Notices,
 ): Verdict {
   const steers = policy === 'steer';
   if (!current) return { outcome: 'accepted', steers };
 
-  const ownTurn = current.senderId === senderId;
-  if (steers && ownTurn) return { outcome: 'accepted', steers };
-  const isFull = maxQueueDepth > 0 && waiting >= maxQueueDepth;
-  if (policy === 'reject' || isFull) return { outcome: 'busy', notice: busyNotice };
-  return { outcome: 'accepted', steers, interrupts: policy === 'interrupt' && ownTurn ? current.turnId : undefined };
+  const ownTurn = current.senderId === event.sender.id;
+  const interrupts = policy === 'interrupt' && ownTurn ? current.turnId : undefined;
+  const notice = current.awaitsDecision && !interrupts ? noticeOf(notices, 'waitingForDecision') : undefined;
+  // A caller would hang for as long as the request stays open.
+  if (notice && caller) return { outcome: 'held' };
+
+  const isFull = maxQueueDepth > 0 && waiting >= maxQueueDepth && !(steers && ownTurn);
+  if (policy !== 'reject' && !isFull) return { outcome: 'accepted', steers, interrupts, notice };
+  const busy = noticeOf(notices, 'busy');
+  return { outcome: 'busy', notice: notice ? { ...busy, text: `${notice.text} ${busy.text}` } : busy };
 }

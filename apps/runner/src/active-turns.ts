@@ -53,9 +53,9 @@ export class ActiveTurns {
       const held = new Map(rows.map((row) => [row.id, row]));
       for (const run of runs) {
         const row = held.get(run.claimed.id);
-        if (row?.renewed) run.claimedAt = askedAt;
-        if (!row) run.handOver();
+        if (row?.attempt !== run.claimed.attempt) run.handOver();
         else if (row.interrupted) run.interrupt();
+        if (row?.renewed) run.claimedAt = askedAt;
       }
     } catch (error) {
       this.log.warnSparingly({ error: messageOf(error) }, 'Postgres did not renew the claims on turns');

@@ -1,14 +1,14 @@
+import { Desk } from '@gatehouse/approvals';
 import { Bus } from '@gatehouse/bus';
 import { Bot } from '@gatehouse/config';
 import { Coordination, keepSweeping, ThreadWorker } from '@gatehouse/coordination';
-import { type Agent, settlesWithin } from '@gatehouse/core';
+import { type Agent, messageOf, settlesWithin, type Toolbox } from '@gatehouse/core';
 import { type ClaimedTurn, Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { ActiveTurns } from './active-turns.js';
+import { AGENT, TOOLBOX } from './runner-tools.js';
 import { TurnRun } from './turn-run.js';
-
-export const AGENT = Symbol('agent');
 
 const DRAIN_MS = 10_000;
 const HAND_OVER_MS = 3000;
@@ -22,6 +22,8 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
 
   constructor(
     @Inject(AGENT) agent: Agent,
+    @Inject(TOOLBOX) private readonly toolbox: Toolbox,
+    private readonly desk: Desk,
     bot: Bot,
     private readonly store: Store,
     private readonly bus: Bus,
@@ -29,7 +31,7 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly log: Logger,
   ) {
     const { limits } = bot.agent;
-    const tools = { agent, bot, store, bus, log };
+    const tools = { agent, toolbox, desk, bot, store, bus, log };
     this.active = new ActiveTurns(store, log);
     this.worker = new ThreadWorker({
       capacity: limits.concurrentTurns,
@@ -53,6 +55,9 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
       return next;
     };
     void keepSweeping(sweep, this.stopping.signal, this.log);
+    this.withdrawRequestsOfChangedTools().catch((error: unknown) =>
+      this.log.warn({ error: messageOf(error) }, 'Requests for changed tools stay open, but will run nothing'),
+    );
   }
 
   /** Lets running turns finish. Those that take too long go back to the queue, for another runner. */
@@ -65,5 +70,12 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
       await settlesWithin(HAND_OVER_MS, this.worker.whenIdle());
     }
     this.active.close();
+    await this.toolbox.close();
+  }
+
+  private async withdrawRequestsOfChangedTools(): Promise<void> {
+    for (const { name, version } of this.toolbox.tools().values()) {
+      await this.desk.close(await this.store.approvals.open({ tool: name, toolVersion: { not: version } }), 'void');
+    }
   }
 }

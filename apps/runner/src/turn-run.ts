@@ -1,31 +1,22 @@
-import { historyOf, tokensOf } from '@gatehouse/agents';
-import type { Bus } from '@gatehouse/bus';
-import type { Bot } from '@gatehouse/config';
+import { historyOf } from '@gatehouse/agents';
+import { groupsOf, voterOf } from '@gatehouse/approvals';
 import {
-  type Agent,
   AgentFailure,
   type Delta,
   type Entry,
-  messageOf,
+  type Identity,
+  saidIn,
   type Turn,
   type UserEntry,
 } from '@gatehouse/core';
-import type { ClaimedTurn, Question, Store, TurnEnding } from '@gatehouse/store';
-import type { Logger } from '@gatehouse/telemetry';
+import type { ClaimedTurn, Question, TurnProgress } from '@gatehouse/store';
+import type { RunnerTools } from './runner-tools.js';
+import { Cancelled, HandedOver } from './stops.js';
+import { Step } from './tool-results.js';
+import { ToolStep } from './tool-step.js';
+import { TurnEnding } from './turn-ending.js';
 
 const MAX_TAKEOVERS = 5;
-const INTERRUPTED = new Error('The turn was interrupted');
-const HANDED_OVER = new Error('The turn passes to another runner');
-
-export interface RunnerTools {
-  agent: Agent;
-  bot: Bot;
-  store: Store;
-  bus: Bus;
-  log: Logger;
-}
-
-type Outcome = Pick<TurnEnding, 'state' | 'reply' | 'failure'>;
 
 function entryOf({ text, context, sender, inGroup }: Question): UserEntry {
   return { role: 'user', text: context ? `${context}\n\n${text}` : text, speaker: inGroup ? sender.name : undefined };
@@ -33,10 +24,14 @@ function entryOf({ text, context, sender, inGroup }: Question): UserEntry {
 
 /** One attempt at one turn. */
 export class TurnRun {
-  private readonly control = new AbortController();
+  /** Ends a model call at once, and asks a tool to stop. */
+  private readonly stop = new AbortController();
+  private readonly abandon = new AbortController();
+  private readonly progress: TurnProgress;
   private readonly transcript: Entry[];
-  private readonly merged: string[] = [];
-  private readonly usage = { inputTokens: 0, outputTokens: 0 };
+  private readonly identity: Identity;
+  private steers: Question[];
+  private deltas = 0;
 
   constructor(
     private readonly tools: RunnerTools,
@@ -44,94 +39,111 @@ export class TurnRun {
     /** By `performance.now()`, no later than the claim was last renewed. */
     public claimedAt: number,
   ) {
-    this.transcript = claimed.transcript ?? [entryOf(claimed.question)];
-    for (const steer of claimed.steers ?? []) {
-      this.transcript.push(entryOf(steer));
-      this.merged.push(steer.id);
-    }
+    const { id, attempt, connection, threadId, question, usage } = claimed;
+    const { sender } = question;
+    this.transcript = claimed.transcript ? [...claimed.transcript] : [entryOf(question)];
+    this.progress = { id, attempt, ...usage, transcript: this.transcript, merged: [] };
+    this.steers = claimed.steers ?? [];
+    const groups = groupsOf(tools.bot, voterOf(tools.bot, connection, sender));
+    this.identity = { person: { id: sender.id, name: sender.name }, groups, connection, thread: threadId };
     if (claimed.interrupted) this.interrupt();
   }
 
   interrupt(): void {
-    this.control.abort(INTERRUPTED);
+    this.stop.abort(new Cancelled('interrupted'));
   }
 
   handOver(): void {
-    this.control.abort(HANDED_OVER);
+    this.giveUp(new HandedOver());
   }
 
   async run(): Promise<void> {
-    const outcome = await this.answer();
-    if (outcome) await this.finish(outcome);
-    else await this.tools.store.turns.release(this.claimed);
+    const { agent, bot } = this.tools;
+    const { turnSeconds } = bot.agent.limits;
+    const overtime = () => this.giveUp(new AgentFailure(`the turn ran for more than ${turnSeconds} s`));
+    const timer = setTimeout(overtime, turnSeconds * 1000);
+    const ending = new TurnEnding(this.tools, this.claimed, this.progress);
+    if (this.claimed.takeovers > MAX_TAKEOVERS) this.giveUp(new AgentFailure('every runner that took this turn died'));
+    await agent
+      .run(this.turn())
+      .finally(() => clearTimeout(timer))
+      .then(
+        (answer) => ending.answered(answer),
+        (cause: unknown) => ending.stoppedBy(cause),
+      );
   }
 
-  /** Nothing when the turn is another runner's to finish. */
-  private async answer(): Promise<Outcome | undefined> {
-    const { limits, notices } = this.tools.bot.agent;
-    const overtime = () => this.control.abort(new AgentFailure(`the turn ran for more than ${limits.turnSeconds} s`));
-    const timer = setTimeout(overtime, limits.turnSeconds * 1000);
-    try {
-      if (this.claimed.takeovers > MAX_TAKEOVERS) throw new AgentFailure('every runner that took this turn died');
-      const { text, truncated } = await this.tools.agent.run(this.turn());
-      return { state: 'answered', reply: truncated ? `${text}\n\n${notices.truncated}` : text };
-    } catch (error) {
-      if (error === HANDED_OVER) return undefined;
-      if (error === INTERRUPTED) return { state: 'cancelled', reply: notices.interrupted };
-      return { state: 'failed', reply: notices.failed, failure: this.logFailure(error) };
-    } finally {
-      clearTimeout(timer);
-    }
+  private giveUp(reason: Error): void {
+    this.stop.abort(reason);
+    this.abandon.abort(reason);
   }
 
   private turn(): Turn {
-    const { id, attempt, connection, threadId, question, history } = this.claimed;
-    const progress = question.caller?.live ? this.tools.bus.progressOf(id) : undefined;
-    let index = 0;
+    const { bot, toolbox } = this.tools;
+    const { question, history } = this.claimed;
+    const saidBefore = saidIn(this.transcript);
+    if (saidBefore) this.emit({ type: 'text', text: saidBefore });
     return {
-      identity: {
-        person: { id: question.sender.id, name: question.sender.name },
-        groups: [],
-        connection,
-        thread: threadId,
-      },
+      identity: this.identity,
       params: question.caller?.params,
-      history: historyOf(history ?? [], this.tools.bot.agent.limits.historyTokens),
+      history: historyOf(history ?? [], bot.agent.limits.historyTokens),
       transcript: this.transcript,
-      usage: this.usage,
-      signal: this.control.signal,
-      emit: (delta: Delta) => progress?.send({ type: 'delta', attempt, index: index++, delta }),
+      usage: this.progress,
+      signal: this.stop.signal,
+      emit: this.emit,
+      tools: () => [...toolbox.tools().values()],
+      checkpoint: () => this.checkpoint(),
     };
   }
 
-  /** Gives the cause in words that are safe to store and show. */
-  private logFailure(error: unknown): string {
-    const known = error instanceof AgentFailure;
-    const failure = known ? error.message : 'an internal error';
-    const detail = known ? error.details.detail : ((error as Error).stack ?? messageOf(error));
-    this.tools.log.error(
-      { turn: this.claimed.id, connection: this.claimed.connection, detail },
-      `A turn failed: ${failure}`,
-    );
-    return failure;
+  private readonly emit = (delta: Delta): void => {
+    const { id, attempt, question } = this.claimed;
+    if (question.caller?.live)
+      this.tools.bus.progressOf(id).send({ type: 'delta', attempt, index: this.deltas++, delta });
+  };
+
+  private async checkpoint(): Promise<void> {
+    this.stop.signal.throwIfAborted();
+    const step = new Step(this.transcript);
+    if (step.calls.length > 0) await this.settle(step);
+    // The next save marks them as merged. Until then they wait as turns, so that a crash loses none.
+    for (const steer of this.steers.splice(0)) {
+      this.transcript.push(entryOf(steer));
+      this.progress.merged.push(steer.id);
+    }
   }
 
-  private async finish(outcome: Outcome): Promise<void> {
-    const { store, bus } = this.tools;
-    const { id, attempt, connection, threadId, replyTo, question } = this.claimed;
-    const { transcript, merged } = this;
-    await store.turns.finish({
-      id,
-      attempt,
-      ...outcome,
-      ...this.usage,
-      transcript,
-      // A question that made the model fail would make every later turn fail too.
-      historyTokens: outcome.state === 'failed' ? 0 : tokensOf(transcript),
-      merged,
-      delivery: question.caller ? undefined : { connection, address: replyTo },
-    });
-    if (question.caller) for (const each of [id, ...merged]) bus.progressOf(each).send({ type: 'settled' });
-    else bus.wakeEgress(connection, threadId);
+  private async settle(step: Step): Promise<void> {
+    const { desk, toolbox, store, bot, log } = this.tools;
+    const { id, connection, threadId, question, replyTo } = this.claimed;
+    const isResumed = step.position < (this.claimed.transcript?.length ?? 0);
+    // Read after the claim and not with it, so that a decision either shows here or nudges the turn again.
+    const requests = isResumed ? await store.database.persist(() => store.approvals.ofTurn(id)) : [];
+    const { toolSeconds: seconds, toolResultCharacters: characters } = bot.agent.limits;
+    let hasSaved = false;
+    const host = {
+      turnId: id,
+      requester: { connection, threadId, sender: question.sender, address: question.caller ? undefined : replyTo },
+      identity: this.identity,
+      limits: { seconds, characters, stop: this.stop.signal, abandon: this.abandon.signal },
+      desk,
+      toolbox,
+      log,
+      emit: this.emit,
+      save: () => {
+        hasSaved = true;
+        return this.save();
+      },
+    };
+    await new ToolStep(host, step).settle(requests);
+    if (!hasSaved) await this.save();
+  }
+
+  private async save(): Promise<void> {
+    const news = await this.tools.store.turns.checkpoint(this.progress);
+    if (!news) this.handOver();
+    else if (news.interrupted) this.interrupt();
+    this.stop.signal.throwIfAborted();
+    this.steers = news?.steers?.filter(({ id }) => !this.progress.merged.includes(id)) ?? [];
   }
 }

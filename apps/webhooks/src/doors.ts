@@ -14,6 +14,8 @@ export interface Door {
   webhook: Webhook;
 }
 
+const servesPrograms = ({ connection }: Door) => connection.config.channelType.descriptor.servesPrograms;
+
 /** The connections that platforms post to. */
 @Injectable()
 export class Doors implements OnApplicationBootstrap {
@@ -49,22 +51,41 @@ export class Doors implements OnApplicationBootstrap {
   /** A type's name stands for its first connection, unless a connection has that name. */
   forPrograms(name: string): Door {
     const door = this.byName.get(name) ?? this.firstByType.get(name);
-    if (!door?.connection.config.channelType.descriptor.servesPrograms)
-      throw new Refused(404, 'There is no such gateway.');
+    if (!door || !servesPrograms(door)) throw new Refused(404, 'There is no such gateway.');
     return door;
   }
 
-  verify({ connection, webhook }: Door, request: FastifyRequest): WebhookRequest {
+  /** Reads a request only once its signature holds, and spends its nonce only once it has been read. */
+  async admit<T>(
+    { connection, webhook }: Door,
+    request: FastifyRequest,
+    read: (signed: WebhookRequest) => T,
+  ): Promise<T> {
     if (!this.isSetUp(connection))
       throw new Refused(401, 'This connection lacks a secret. "gatehouse status" says which.');
     const signed = { headers: request.headers, body: bodyOf(request) };
-    if (!webhook.verify(signed)) throw new Refused(401, 'The signature is missing or wrong.');
-    return signed;
+    const proof = webhook.verify(signed);
+    if (!proof) throw new Refused(401, 'The signature is missing, wrong or out of date.');
+    const content = read(signed);
+    if (proof === true) return content;
+    const isFresh = await this.store.nonces.spend(connection.name, proof).catch(() => {
+      throw new Refused(503, 'The request could not be stored. Sign it anew and send it again.');
+    });
+    if (!isFresh) throw new Refused(401, 'This nonce has been used.');
+    return content;
+  }
+
+  /** Of these connections, the one that serves programs and whose signature the request bears, or else the first. */
+  signedBy(names: string[], request: FastifyRequest): Door | undefined {
+    const doors = names.flatMap((name) => this.byName.get(name) ?? []).filter(servesPrograms);
+    const signed = { headers: request.headers, body: bodyOf(request) };
+    const verified = doors.filter(({ connection, webhook }) => !connection.unsetSecret && webhook.verify(signed));
+    return verified.find(({ connection }) => connection.config.credentials.size > 0) ?? verified[0] ?? doors[0];
   }
 
   /** The platform hears "received" only once the broker has the events. */
   async receive(door: Door, request: FastifyRequest, reply: FastifyReply): Promise<void> {
-    const { events, answer } = door.webhook.parse(this.verify(door, request));
+    const { events, answer } = await this.admit(door, request, (signed) => door.webhook.parse(signed));
     await this.bus.publish(door.connection.envelopesOf(events), door.webhook.patienceMs - TIME_TO_ANSWER_MS);
     void reply
       .code(answer.status)

@@ -1,5 +1,5 @@
 import { BadInput, threadIdOf } from '@gatehouse/core';
-import { Store } from '@gatehouse/store';
+import { type DeliveryContent, Store } from '@gatehouse/store';
 import { Controller, Get, Param, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -7,6 +7,15 @@ import { Doors } from './doors.js';
 
 const PAGE = 100;
 const repliesQuery = z.object({ threadID: z.string(), after: z.uuid().optional() });
+
+type Finished = DeliveryContent & { id: string; text: string; finishedAt: Date };
+
+function replyOf({ id, finishedAt: createdAt, ...delivery }: Finished) {
+  const { kind, text, details } = delivery;
+  if (kind === 'reply' || kind === 'notice') return { id, kind, text, notice: details?.notice, createdAt };
+  const shown = kind === 'approval' ? `${text}\n\n${details.footer}` : details.footer;
+  return { id, kind, text: shown, request: details.request, createdAt };
+}
 
 /** The routes of channels whose far side is a program. */
 @Controller('gateways/:name')
@@ -24,12 +33,14 @@ export class ProgramsController {
   @Get('replies')
   async replies(@Param('name') name: string, @Req() request: FastifyRequest) {
     const door = this.doors.forPrograms(name);
-    this.doors.verify(door, request);
-    const { data: query } = repliesQuery.safeParse(request.query);
-    if (!query) throw new BadInput('Give threadID, and optionally after: the id of the last reply that you have.');
+    const query = await this.doors.admit(door, request, () => {
+      const { data } = repliesQuery.safeParse(request.query);
+      if (!data) throw new BadInput('Give threadID, and optionally after: the id of the last reply that you have.');
+      return data;
+    });
 
     const threadId = threadIdOf(door.connection.name, query.threadID);
     const sent = await this.store.deliveries.sentTo(threadId, { after: query.after, size: PAGE });
-    return { replies: sent.map(({ id, kind, text, finishedAt }) => ({ id, kind, text, createdAt: finishedAt })) };
+    return { replies: sent.map((delivery) => replyOf(delivery as Finished)) };
   }
 }

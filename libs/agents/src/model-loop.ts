@@ -1,5 +1,15 @@
 import type { AgentConfig } from '@gatehouse/config';
-import { type Agent, AgentFailure, type Answer, type Log, type Model, type Turn } from '@gatehouse/core';
+import {
+  type Agent,
+  AgentFailure,
+  type Answer,
+  BETWEEN_STEPS,
+  type Delta,
+  type Log,
+  type Model,
+  saidIn,
+  type Turn,
+} from '@gatehouse/core';
 import { callModel } from './model-call.js';
 
 /** Drives a model through one turn. */
@@ -13,23 +23,43 @@ export class ModelLoop implements Agent {
   async run(turn: Turn): Promise<Answer> {
     const { instructions, limits } = this.config;
     const { identity, params, signal, history, transcript, usage } = turn;
-    for (let step = 0; step < limits.stepsPerTurn; step++) {
+    for (;;) {
+      await turn.checkpoint();
       const entries = [...history, ...transcript];
-      const request = { instructions, entries, tools: [], identity, params, signal, onDelta: turn.emit };
-      const reply = await callModel(this.model, request, limits.stallSeconds, this.log);
-      usage.inputTokens += reply.usage?.inputTokens ?? 0;
-      usage.outputTokens += reply.usage?.outputTokens ?? 0;
-      transcript.push(reply.entry);
+      const request = {
+        instructions,
+        entries,
+        tools: turn.tools(),
+        identity,
+        params,
+        signal,
+        onDelta: this.onDelta(turn),
+      };
+      const { entry, truncated, usage: used } = await callModel(this.model, request, limits.stallSeconds, this.log);
+      usage.inputTokens += used?.inputTokens ?? 0;
+      usage.outputTokens += used?.outputTokens ?? 0;
+      transcript.push(entry);
 
-      const { text, toolCalls = [] } = reply.entry;
-      if (toolCalls.length === 0) {
-        if (text.trim() === '') throw new AgentFailure('the model gave an empty answer');
-        return { text, truncated: reply.truncated };
+      if (!entry.toolCalls?.length) {
+        if (saidIn(transcript).trim() === '') throw new AgentFailure('the model gave an empty answer');
+        return { truncated };
       }
-      for (const { id, name } of toolCalls) {
-        transcript.push({ role: 'tool', callId: id, name, text: 'There is no such tool.', isError: true });
+      if (truncated) throw new AgentFailure('the model ran into its output limit inside a tool call');
+      if (transcript.filter(({ role }) => role === 'assistant').length >= limits.stepsPerTurn) {
+        throw new AgentFailure(`the turn needed more than ${limits.stepsPerTurn} steps`);
       }
     }
-    throw new AgentFailure(`the turn took more than ${limits.stepsPerTurn} steps`);
+  }
+
+  /** Parts this step's text from the earlier steps', as the whole answer will. */
+  private onDelta({ transcript, emit }: Turn): (delta: Delta) => void {
+    let needsBreak = saidIn(transcript) !== '';
+    return (delta) => {
+      if (needsBreak && delta.type === 'text') {
+        needsBreak = false;
+        emit({ type: 'text', text: BETWEEN_STEPS });
+      }
+      emit(delta);
+    };
   }
 }

@@ -31,6 +31,8 @@ export class Bus {
   readonly holds: Signal<{ connection: string; ms: number }>;
   /** The id of a turn that is marked as interrupted. */
   readonly interrupts: Signal<string>;
+  /** A request for approval has opened or closed. */
+  readonly requestsChanged: Signal<true>;
   private readonly ingress: Ingress;
   private readonly wakeUps: Batcher<DueThread>;
   private readonly disconnectListeners = new Set<() => void>();
@@ -49,6 +51,7 @@ export class Bus {
     this.deliveriesDue = new Signal(nats, 'out.due', 'egress');
     this.holds = new Signal(nats, 'out.hold');
     this.interrupts = new Signal(nats, 'runner.interrupt');
+    this.requestsChanged = new Signal(nats, 'approvals.changed');
     this.wakeUps = new Batcher(async (threads: DueThread[]) => this.deliveriesDue.send(threads), { limit: 250 });
     void this.watch(log);
   }

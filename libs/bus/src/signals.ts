@@ -4,7 +4,7 @@ import type { NatsConnection } from '@nats-io/transport-node';
 export type TurnSignal =
   /** `index` counts one attempt's deltas, so that a listener can tell when it has missed one. */
   | { type: 'delta'; attempt: number; index: number; delta: Delta }
-  /** The message's fate is in Postgres. */
+  /** The message is refused, or its turn has ended or waits. Postgres says which. */
   | { type: 'settled' };
 
 /** A subject of core NATS. It carries only what may be dropped: Postgres has the truth, and sweeps find it. */

@@ -5,6 +5,8 @@ import type { JsonObject } from './json.js';
 /** The workspace that a bot's folder is. */
 export const DEFAULT_WORKSPACE = 'default';
 export const ENVELOPE_VERSION = 1;
+/** The connection of `gatehouse chat`. No file in gateways/ can have this name. */
+export const TERMINAL = '@terminal';
 
 /** Someone who waits on an open request for the answer, so that nothing is sent to a platform. */
 export interface Caller {

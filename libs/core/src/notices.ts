@@ -35,7 +35,12 @@ export const DEFAULT_NOTICES = {
 export type NoticeName = keyof typeof DEFAULT_NOTICES;
 export type Notices = Record<NoticeName, string>;
 
-/** Puts values in the place of their `{names}`. The values are Markdown already. */
-export function fill(notice: string, values: Record<string, string | number>): string {
-  return notice.replace(/\{(\w+)\}/g, (whole, name: string) => String(values[name] ?? whole));
+export interface Notice {
+  name: NoticeName;
+  text: string;
+}
+
+/** @param values Markdown, for the places of their `{names}` */
+export function noticeOf(notices: Notices, name: NoticeName, values: Record<string, string | number> = {}): Notice {
+  return { name, text: notices[name].replace(/\{(\w+)\}/g, (whole, key: string) => String(values[key] ?? whole)) };
 }

@@ -1,7 +1,11 @@
+export type { Approval, ApprovalOutcome, Vote } from './approvals/approval.js';
+export type { ApprovalChange } from './approvals/approvals.js';
+export { grantIdOf, type GrantScope, type NewGrant } from './approvals/grants.js';
 export * from './backlog.js';
 export type { IntakeState } from './connections/connection-states.js';
 export { Database, isBadData } from './database.js';
 export * from './deliveries/deliveries.js';
+export { type DeliveryContent, type Destination, type NewDelivery, noticeTo } from './deliveries/new-delivery.js';
 export type { Arrival, Refusal, ThreadLoad, Verdict } from './messages/admission.js';
 export type { Fate } from './messages/messages.js';
 export * from './migrations.js';
@@ -9,4 +13,4 @@ export type { Claim, SweepPage } from './sql.js';
 export * from './store.js';
 export type { ClaimedTurn, Question } from './turns/claim.js';
 export { TURN_CLAIM_MS } from './turns/states.js';
-export type { TurnEnding } from './turns/turns.js';
+export type { TurnProgress, TurnStop } from './turns/turns.js';

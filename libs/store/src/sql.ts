@@ -11,7 +11,9 @@ export interface Claim {
  * and so has no join that the planner could turn around.
  */
 export function byId(rows: Claim[]): [string[], string] {
-  return [rows.map(({ id }) => id), toCleanJson(Object.fromEntries(rows.map((row) => [row.id, row])))];
+  // A stale attempt may share a batch with its successor, which must win.
+  const latestLast = rows.toSorted((a, b) => a.attempt - b.attempt);
+  return [rows.map(({ id }) => id), toCleanJson(Object.fromEntries(latestLast.map((row) => [row.id, row])))];
 }
 
 export const VALUES_OF_ROW = `($2::jsonb -> id::text)`;
@@ -51,4 +53,4 @@ export function pageOf<Found>([row]: { found: Found[]; next: string | null }[]):
 }
 
 /** Long text counts for more in a batch, which bounds the size of a statement. */
-export const weightOf = (text: string): number => 1 + (text.length >> 14);
+export const weightOf = (...texts: string[]): number => 1 + (texts.reduce((sum, text) => sum + text.length, 0) >> 14);

@@ -1,7 +1,10 @@
+import { Approvals } from './approvals/approvals.js';
+import { Grants } from './approvals/grants.js';
 import { ConnectionStates } from './connections/connection-states.js';
 import type { Database } from './database.js';
 import { Deliveries } from './deliveries/deliveries.js';
 import { Messages } from './messages/messages.js';
+import { Nonces } from './nonces/nonces.js';
 import { Turns } from './turns/turns.js';
 
 /** The record: one member for each aggregate. */
@@ -9,12 +12,18 @@ export class Store {
   readonly messages: Messages;
   readonly turns: Turns;
   readonly deliveries: Deliveries;
+  readonly approvals: Approvals;
+  readonly grants: Grants;
+  readonly nonces: Nonces;
   readonly connectionStates: ConnectionStates;
 
   constructor(readonly database: Database) {
     this.messages = new Messages(database);
     this.turns = new Turns(database);
     this.deliveries = new Deliveries(database);
+    this.approvals = new Approvals(database);
+    this.grants = new Grants(database);
+    this.nonces = new Nonces(database);
     this.connectionStates = new ConnectionStates(database);
   }
 }

@@ -1,13 +1,15 @@
+import { decide, Desk, voterOf } from '@gatehouse/approvals';
 import { Bot, type ExposureConfig } from '@gatehouse/config';
-import { refusalOf } from '@gatehouse/routes';
+import { BadInput, threadIdOf } from '@gatehouse/core';
+import { Refused } from '@gatehouse/routes';
 import { Logger } from '@gatehouse/telemetry';
 import { Controller, Get, Post, Req, Res, type Type } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
-import { Asker, Unanswered } from '../asker.js';
+import { Asker, type Waiting } from '../asker.js';
 import { checkKey } from '../exposure-key.js';
-import { EventStream } from './event-stream.js';
-import { batchSchema, type CommonBody, inputSchema, readRequest, singleSchema } from './requests.js';
+import { Exchange, pendingOf } from './exchange.js';
+import { batchSchema, type CommonBody, inputSchema, readRequest, resumeSchema, singleSchema } from './requests.js';
 
 const ENDPOINTS = [
   { verb: 'POST', path: '/invoke', description: 'Send one message and wait for the answer' },
@@ -23,6 +25,7 @@ export function agentController(exposure: ExposureConfig): Type {
     constructor(
       private readonly bot: Bot,
       private readonly asker: Asker,
+      private readonly desk: Desk,
       private readonly log: Logger,
     ) {}
 
@@ -35,52 +38,68 @@ export function agentController(exposure: ExposureConfig): Type {
     }
 
     @Post('invoke')
-    async invoke(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-      const { body, ask } = this.begin(request, reply, singleSchema);
-      const { status, result } = await this.settle(this.asker.ask({ ...ask, text: body.input }));
-      void reply.code(status).send({ ...result, threadId: ask.thread });
+    invoke(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+      const { body, exchange, ask } = this.begin(request, reply, singleSchema);
+      return exchange.answerWhole(ask(body.input));
+    }
+
+    @Post('stream')
+    stream(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+      const { body, exchange, ask } = this.begin(request, reply, singleSchema);
+      return exchange.answerAsEvents(ask(body.input));
     }
 
     @Post('batch')
     async batch(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-      const { body, ask } = this.begin(request, reply, batchSchema);
+      const { body, exchange, ask } = this.begin(request, reply, batchSchema);
       const outputs = [];
       for (const input of body.inputs) {
-        if (ask.gone.aborted) break;
+        if (exchange.gone.aborted) break;
         const { data: text } = inputSchema.safeParse(input);
         if (text === undefined) outputs.push({ error: 'This input must be text, and not empty.', success: false });
-        else outputs.push((await this.settle(this.asker.ask({ ...ask, text }))).result);
+        else outputs.push((await exchange.settle(ask(text))).result);
       }
-      void reply.code(200).send({ outputs, threadId: ask.thread });
+      exchange.send({ status: 200, result: { outputs } });
     }
 
-    @Post('stream')
-    async stream(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-      const { body, ask } = this.begin(request, reply, singleSchema);
-      const events = new EventStream(reply, ask.thread, exposure.public);
-      const answer = this.asker.ask({ ...ask, text: body.input, watcher: events, onStored: () => events.open() });
-      const { status, result } = await this.settle(answer);
-      if (!events.isOpen) return void reply.code(status).send({ ...result, threadId: ask.thread });
-      if (!result.success) events.send('error', result);
-      events.end();
+    @Get('pending')
+    async pending(@Req() request: FastifyRequest<{ Querystring: { threadId?: unknown } }>) {
+      checkKey(exposure, request);
+      const { threadId } = request.query;
+      if (typeof threadId !== 'string') throw new BadInput('Give threadId in the query.');
+      return { ...pendingOf(this.bot, await this.openIn(threadId)), success: true, threadId };
+    }
+
+    @Post('resume')
+    async resume(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+      const { body, exchange, userId } = this.begin(request, reply, resumeSchema);
+      const open = (await this.openIn(body.threadId)).filter(({ id }) => id === (body.requestID ?? id));
+      const [approval] = open;
+      if (!approval) throw new Refused(409, 'No such request is open in this thread.');
+      if (open.length > 1) throw new BadInput('Several requests are open. Give the requestID of one.');
+
+      const label = body.decidedBy || userId;
+      const voter = voterOf(this.bot, exposure.name, { id: label, name: label });
+      const vote = async () => {
+        const result = await decide(this.desk, { id: approval.id }, { ...body, voter });
+        if (!result.accepted) throw new Refused(result.status, result.notice.text);
+      };
+      const rest = (waiting: Waiting) => this.asker.resume(approval.turnId, waiting, vote);
+      return request.headers.accept === 'application/json' ? exchange.answerWhole(rest) : exchange.answerAsEvents(rest);
+    }
+
+    /** Only a request that the caller may decide holds their thread, so they are shown no other. */
+    private openIn(thread: string) {
+      return this.desk.store.approvals.open({ threadId: threadIdOf(exposure.name, thread), holdsThread: true });
     }
 
     private begin<Body extends CommonBody>(request: FastifyRequest, reply: FastifyReply, schema: z.ZodType<Body>) {
       checkKey(exposure, request);
       const { body, asking } = readRequest(request, schema);
-      const gone = new AbortController();
-      reply.header('x-thread-id', asking.thread).raw.once('close', () => reply.raw.writableFinished || gone.abort());
-      return { body, ask: { ...asking, connection: exposure.name, gone: gone.signal } };
-    }
-
-    private async settle(answer: Promise<string>) {
-      try {
-        return { status: 200, result: { output: await answer, success: true } };
-      } catch (error) {
-        const { status, message } = refusalOf(error, this.log);
-        const cause = error instanceof Unanswered && !exposure.public ? error.cause : undefined;
-        return { status, result: { error: message, cause, success: false } };
-      }
+      const exchange = new Exchange({ bot: this.bot, exposure, log: this.log }, reply, asking.thread);
+      const ask = (text: string) => (waiting: Waiting) =>
+        this.asker.ask({ ...asking, ...waiting, connection: exposure.name, text });
+      return { body, exchange, ask, userId: asking.userId };
     }
   }
   return AgentController;

@@ -54,7 +54,7 @@ export class EventStream implements Watcher {
   }
 
   delta(delta: Delta): void {
-    if (delta.type === 'text' || !this.textOnly) this.send('chunk', chunkOf(delta));
+    if (delta.type === 'text' || !(this.textOnly || delta.type === 'toolRun')) this.send('chunk', chunkOf(delta));
   }
 
   reset(): void {

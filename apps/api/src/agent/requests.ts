@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { ballotBody } from '@gatehouse/approvals';
 import { chosenId, type JsonObject, parseBody } from '@gatehouse/core';
 import { bodyOf, Refused } from '@gatehouse/routes';
 import type { FastifyRequest } from 'fastify';
@@ -19,6 +20,7 @@ export type CommonBody = z.output<z.ZodObject<typeof common>>;
 
 export const inputSchema = z.string({ error: 'must be text' }).regex(/\S/, 'must not be empty');
 export const singleSchema = z.object({ ...common, input: inputSchema });
+export const resumeSchema = z.object({ ...common, ...ballotBody.shape, threadId: chosenId });
 export const batchSchema = z.object({
   ...common,
   inputs: z.array(z.unknown(), { error: 'must be a list' }).max(MAX_BATCH, `must have at most ${MAX_BATCH} items`),

@@ -1,4 +1,4 @@
-import { Connections, leaseGroupOf } from '@gatehouse/connections';
+import { leaseGroupOf } from '@gatehouse/connections';
 import { PARTITION_LEASES } from '@gatehouse/orchestrator';
 import { readBacklog } from '@gatehouse/store';
 import { attachTo } from '../hosting/running-bot.js';
@@ -6,10 +6,10 @@ import { table } from '../table.js';
 
 type Attached = Awaited<ReturnType<typeof attachTo>>;
 
-async function connectionsOf({ bot, log, store, coordination }: Attached) {
+async function connectionsOf({ desk, store, coordination }: Attached) {
   const states = await store.connectionStates.list();
   return Promise.all(
-    new Connections(bot, log).all().map(async ({ name, config: { type }, channel }) => {
+    desk.connections.all().map(async ({ name, config: { type }, channel }) => {
       const row = states.find(({ connection }) => connection === name);
       const holder = channel.listen ? ((await coordination.leases.holders(leaseGroupOf(type)))[name] ?? null) : null;
       // The last report of a holder that died says nothing of the present.

@@ -28,6 +28,10 @@ export async function up(folder: string, address: Address): Promise<void> {
   await using stack = new AsyncDisposableStack();
   const { nest } = await startWholeStack(stack, { bot, log, services: SERVICES, address });
   console.log(welcome(bot, await nest.getUrl()));
+  const stopping = new AbortController();
+  const { approveInTerminal, asksInTerminal } = await import('../terminal/approver.js');
+  if (asksInTerminal(bot)) void approveInTerminal(nest, stopping.signal);
   await stop;
+  stopping.abort();
   log.info({}, 'Stopping, once the work in hand is done');
 }

@@ -1,5 +1,6 @@
 import 'reflect-metadata';
 import { ApiModule } from '@gatehouse/api';
+import { Desk } from '@gatehouse/approvals';
 import { Bus } from '@gatehouse/bus';
 import { Bot } from '@gatehouse/config';
 import { Connections } from '@gatehouse/connections';
@@ -48,13 +49,15 @@ function rootModule(
     egress: EgressModule,
     api: ApiModule.serving(bot),
   };
+  const connections = new Connections(bot, log);
   const shared = [
     { provide: Bot, useValue: bot },
     { provide: Logger, useValue: log },
     { provide: Bus, useValue: backends.bus },
     { provide: Coordination, useValue: backends.coordination },
     { provide: Store, useValue: backends.store },
-    { provide: Connections, useValue: new Connections(bot, log) },
+    { provide: Connections, useValue: connections },
+    { provide: Desk, useValue: new Desk(bot, connections, backends.store, backends.bus, backends.coordination) },
     { provide: Readiness, useValue: readiness },
   ];
   return {

@@ -25,3 +25,10 @@ export function pathsOf(to: Address): { create: string; list: string; byId: stri
   const list = `${base}/${number}/comments`;
   return { create: rootId ? `${list}/${rootId}/replies` : list, list, byId: `${base}/comments` };
 }
+
+/** Comments that come in are keyed by the repository's id, which a name does not tell, so this thread is only written to. */
+export function addressOf(chat: string) {
+  const [repository = '', number] = chat.split('#');
+  const address: ThreadAddress = { repository, number: Number(number) };
+  return { thread: { key: `repo:${repository}:issue:${number}`, isGroup: true }, address };
+}

@@ -36,6 +36,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
   ],
   settings,
   sender: { pattern: /^[a-z\d][\w-]*$/i, hint: 'a numeric user id, or a login with no @' },
+  chat: { pattern: /^[\w-]+\/[\w.-]+#[1-9]\d*$/, hint: 'an issue, such as "acme/widgets#12"' },
   setupSteps: [
     'Create a GitHub account for the bot, and give it access to the repositories.',
     'As that account, create a personal access token with write access to issues and pull requests.',

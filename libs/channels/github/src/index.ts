@@ -1,4 +1,5 @@
 import type { ChannelType } from '@gatehouse/core';
+import { addressOf } from './address.js';
 import { descriptor } from './descriptor.js';
 import { parseWebhook } from './parse.js';
 import { format } from './render.js';
@@ -26,6 +27,7 @@ const github: ChannelType<typeof descriptor.settings.shape> = {
       findSent: (message, since) => findSent(api, message, since),
       probe: () => probe(api),
       pace: () => PACE,
+      addressOf,
       keywordPrefix: () => `@${botName()} `,
     };
   },

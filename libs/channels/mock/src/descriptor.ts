@@ -1,11 +1,19 @@
-import type { ChannelDescriptor } from '@gatehouse/core';
+import { type ChannelDescriptor, DECISIONS, PROGRAM_IDS } from '@gatehouse/core';
 import { z } from 'zod';
 
-export const descriptor: ChannelDescriptor = {
+const settings = z.object({
+  script: z
+    .array(z.enum(DECISIONS).exclude(['edit']))
+    .default([])
+    .describe('What the requester answers to each request for approval, in turn'),
+});
+
+export const descriptor: ChannelDescriptor<typeof settings.shape> = {
   displayName: 'Mock',
   credentials: [],
-  settings: z.object({}),
-  sender: { pattern: /^[!-~][ -~]*$/, hint: 'the userID that a test sends' },
+  settings,
+  sender: { pattern: PROGRAM_IDS, hint: 'the userID that a test sends' },
+  chat: { pattern: PROGRAM_IDS, hint: 'a threadID' },
   setupSteps: [
     'POST {"text": "hello", "userID": "...", "threadID": "..."} to /gateways/<name>/events.',
     'Read the replies at /gateways/<name>/replies?threadID=...',

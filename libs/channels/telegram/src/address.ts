@@ -5,3 +5,12 @@ export type TelegramAddress = {
   /** In a group, the message that is being answered. */
   messageId?: number;
 };
+
+export const threadKeyOf = ({ chatId, topicId }: TelegramAddress): string =>
+  topicId ? `${chatId}:${topicId}` : String(chatId);
+
+export function addressOf(chat: string) {
+  const [chatId = 0, topicId] = chat.split(':').map(Number);
+  const address: TelegramAddress = { chatId, topicId };
+  return { thread: { key: threadKeyOf(address), isGroup: chatId < 0 }, address };
+}

@@ -28,6 +28,10 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
   ],
   settings,
   sender: { pattern: /^\d+$/, hint: 'a numeric Telegram user id, such as "123456789", and not a username' },
+  chat: {
+    pattern: /^-?\d+(:\d+)?$/,
+    hint: 'a numeric chat id such as "-1001234567890", with ":<topic id>" for a topic',
+  },
   setupSteps: [
     'In Telegram, send /newbot to @BotFather, and copy the token that it gives you.',
     'For groups, send /setprivacy to @BotFather and choose Disable before you add the bot, or it will not see mentions.',

@@ -1,4 +1,5 @@
 import type { ChannelType } from '@gatehouse/core';
+import { addressOf } from './address.js';
 import { descriptor } from './descriptor.js';
 import { listen } from './listen.js';
 import { format } from './render.js';
@@ -19,6 +20,7 @@ const telegram: ChannelType<typeof descriptor.settings.shape> = {
       },
       edit: (sent, message) => edit(api, sent, message),
       buttons: true,
+      addressOf,
     };
   },
 };

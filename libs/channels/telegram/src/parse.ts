@@ -1,6 +1,6 @@
 import { BadInput, type ButtonPress, type InboundEvent, type InboundMessage, type Sender } from '@gatehouse/core';
 import type { CallbackQuery, Message, Update, User } from '@grammyjs/types';
-import type { TelegramAddress } from './address.js';
+import { type TelegramAddress, threadKeyOf } from './address.js';
 import { type Bot, readText } from './text.js';
 
 const MAX_QUOTE_LENGTH = 500;
@@ -71,7 +71,7 @@ function placeOf({ chat, message_id, message_thread_id, is_topic_message }: Mess
   // Plain replies also carry a thread id. Only topics are separate conversations.
   const topicId = is_topic_message ? message_thread_id : undefined;
   const replyTo: TelegramAddress = { chatId: chat.id, topicId, messageId: isGroup ? message_id : undefined };
-  return { thread: { key: topicId ? `${chat.id}:${topicId}` : String(chat.id), isGroup }, replyTo };
+  return { thread: { key: threadKeyOf(replyTo), isGroup }, replyTo };
 }
 
 function senderOf({ from, sender_chat: chat }: Message): Sender {

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../json.js';
-import type { Delta, Identity, Usage } from './model.js';
+import type { Delta, Identity, ToolSpec, Usage } from './model.js';
 import type { Entry } from './transcript.js';
 
 /** One turn, as an agent sees it. */
@@ -15,11 +15,23 @@ export interface Turn {
   /** Aborts when the turn is interrupted, runs out of time, or passes to another runner. */
   signal: AbortSignal;
   emit: (delta: Delta) => void;
+  tools(): ToolSpec[];
+  /**
+   * Gives every tool call at the transcript's end its result, takes in steers, and saves the turn.
+   * Call it before each step. Let what it throws pass: that is how a turn waits or is stopped.
+   */
+  checkpoint(): Promise<void>;
 }
 
+/** The answer is what the assistant says in the transcript. */
 export interface Answer {
-  text: string;
   truncated?: boolean;
+}
+
+export const BETWEEN_STEPS = '\n\n';
+
+export function saidIn(transcript: Entry[]): string {
+  return transcript.flatMap(({ role, text }) => (role === 'assistant' && text ? text : [])).join(BETWEEN_STEPS);
 }
 
 /** Fails with an `AgentFailure`, or the signal's reason. */

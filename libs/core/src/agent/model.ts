@@ -19,7 +19,9 @@ export interface ToolSpec {
 export type Delta =
   | { type: 'text' | 'reasoning'; text: string }
   /** `id` and `name` come with the first fragment of each index. */
-  | { type: 'toolCall'; index: number; id?: string; name?: string; arguments: string };
+  | { type: 'toolCall'; index: number; id?: string; name?: string; arguments: string }
+  /** A tool call that we run. */
+  | { type: 'toolRun'; id: string; name: string; state: 'running' | 'done' | 'failed'; detail?: string };
 
 export interface Usage {
   inputTokens: number;

@@ -28,6 +28,8 @@ export interface ToolEntry {
   name: string;
   text: string;
   isError?: boolean;
+  /** Stored before the tool runs, and replaced by its result. It stands if the runner dies in between. */
+  unsettled?: boolean;
 }
 
 /** One step of a conversation, as it is stored and as a model reads it. */

@@ -39,6 +39,8 @@ export interface Channel {
 
   /** After an uncertain send: the message with this key, if it arrived. With this, a reply is sent exactly once. */
   findSent?(message: Pick<Outgoing, 'to' | 'key'>, since: Date): Promise<Sent | undefined>;
+  /** The receiver drops a message whose key it has seen, so an uncertain send is simply made again. */
+  deduplicates?: boolean;
   /** A call with no effect that resolves when the platform answers and takes our credentials. */
   probe?(): Promise<void>;
   /** Replaces a message of ours, and removes its buttons. Safe to repeat. */
@@ -73,6 +75,8 @@ export interface Outgoing {
   buttons?: Button[];
   /** For a receiver that is a program. People can tell from the text. */
   about?: About;
+  /** The turn, or the refused message, that this follows from. */
+  executionId?: string;
 }
 
 export type About =

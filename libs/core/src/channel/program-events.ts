@@ -1,12 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { parseBody } from '../body.js';
-import type { Webhook, WebhookRequest } from './channel.js';
+import type { Channel, Webhook, WebhookRequest } from './channel.js';
 
 /** An id that a program chooses. It is echoed in a header. */
 export const chosenId = z
   .union([z.string(), z.int().transform(String)], { error: 'must be text' })
   .pipe(z.string().regex(/^[!-~]([ -~]{0,254}[!-~])?$/, 'must be 1 to 256 printable ASCII characters'));
+
+export const PROGRAM_IDS = /^[!-~][ -~]*$/;
+
+export const programAddressOf: NonNullable<Channel['addressOf']> = (threadID) => ({
+  thread: { key: threadID, isGroup: false },
+  address: { threadID, conversationID: threadID },
+});
 
 const ANONYMOUS = 'anonymous';
 

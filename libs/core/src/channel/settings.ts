@@ -1,10 +1,12 @@
 import { z } from 'zod';
 
-/** A base URL in a config file, where a password must never be. It comes out with no slash at its end. */
-export const httpUrl = z
+/** A URL in a config file, where a password must never be. */
+export const exactHttpUrl = z
   .url({ protocol: /^https?$/, error: 'This is not an http or https URL.', abort: true })
   .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), {
     error: 'This URL holds a user name or a password.',
     params: { fix: 'Remove it. Secrets belong in environment variables.' },
-  })
-  .overwrite((url) => url.replace(/\/+$/, ''));
+  });
+
+/** A base URL. It comes out with no slash at its end. */
+export const httpUrl = exactHttpUrl.overwrite((url) => url.replace(/\/+$/, ''));

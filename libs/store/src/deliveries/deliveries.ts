@@ -11,6 +11,7 @@ import {
   sweepSql,
   VALUES_OF_ROW,
 } from '../sql.js';
+import { type DeliveryContent, insertDeliveries, type NewDelivery } from './new-delivery.js';
 
 /** A send starts within this long of its claim. */
 export const SEND_START_MS = 2000;
@@ -38,13 +39,8 @@ export interface DeliveryProgress extends Claim {
   repeats: number;
 }
 
-export interface ClaimedDelivery extends DeliveryProgress {
-  threadId: string;
-  kind: 'reply' | 'notice';
-  address: Address;
-  text: string;
-  createdAt: string;
-}
+export type ClaimedDelivery = DeliveryProgress &
+  DeliveryContent & { threadId: string; messageId: string | null; address: Address; text: string; createdAt: string };
 
 export interface DueThread {
   connection: string;
@@ -55,7 +51,7 @@ interface Step extends DeliveryProgress {
   state: 'pending' | 'sending' | 'sent' | 'failed';
   dueInMs?: number;
   error?: string;
-  notice?: string;
+  deliveries?: NewDelivery[];
 }
 
 const OPEN = 'finished_at IS NULL';
@@ -75,8 +71,8 @@ const CLAIM = {
           SELECT (SELECT id FROM deliveries WHERE thread_id = thread AND ${OPEN} ORDER BY seq LIMIT 1)
           FROM unnest($1::uuid[]) thread))
         AND ${DUE} FOR NO KEY UPDATE SKIP LOCKED))
-      RETURNING id, attempt, thread_id AS "threadId", kind, address, text, sent_ids AS "sentIds", part, repeats,
-                created_at AS "createdAt"
+      RETURNING id, attempt, thread_id AS "threadId", kind, details, address, text, sent_ids AS "sentIds", part, repeats,
+                message_id AS "messageId", created_at AS "createdAt"
     ) SELECT json_agg(d) AS claimed FROM d`,
 };
 
@@ -93,11 +89,9 @@ const ADVANCE = {
         FROM jsonb_to_record(${VALUES_OF_ROW})
           AS v (state text, "dueInMs" float8, "sentIds" jsonb, part jsonb, repeats int, error text))
       WHERE ${STILL_CLAIMED}
-      RETURNING id, workspace_id, thread_id, message_id, connection, address, ${VALUES_OF_ROW} ->> 'notice' AS notice
-    ), told AS (
-      INSERT INTO deliveries (workspace_id, thread_id, message_id, connection, kind, address, text)
-      SELECT workspace_id, thread_id, message_id, connection, 'notice', address, notice FROM moved WHERE notice IS NOT NULL
-    ) SELECT json_agg(id) AS ids FROM moved`,
+      RETURNING id, workspace_id, message_id, ${VALUES_OF_ROW} -> 'attempt' AS held, ${VALUES_OF_ROW} -> 'deliveries' AS deliveries
+    ), told AS (${insertDeliveries('moved')}
+    ) SELECT json_object_agg(id, held) AS moved FROM moved`,
 };
 
 const SWEEP = {
@@ -116,9 +110,8 @@ export class Deliveries {
 
   constructor(private readonly database: Database) {
     this.steps = database.batcher(async (steps: Step[]) => {
-      const [row] = await database.query<{ ids: string[] | null }>(ADVANCE, ...byId(steps));
-      const moved = new Set(row?.ids);
-      return steps.map(({ id }) => moved.has(id));
+      const [row] = await database.query<{ moved: Record<string, number> | null }>(ADVANCE, ...byId(steps));
+      return steps.map(({ id, attempt }) => row?.moved?.[id] === attempt);
     });
   }
 
@@ -141,9 +134,8 @@ export class Deliveries {
     return this.advance(progress, { state: 'sent' });
   }
 
-  /** The notice, if any, becomes a delivery to the same address. */
-  markFailed(progress: DeliveryProgress, error: string, notice?: string): Promise<boolean> {
-    return this.advance(progress, { state: 'failed', error, notice });
+  markFailed(progress: DeliveryProgress, error: string, notice?: NewDelivery): Promise<boolean> {
+    return this.advance(progress, { state: 'failed', error, deliveries: notice && [notice] });
   }
 
   /** Threads whose oldest delivery is due and not moving. */
@@ -151,12 +143,21 @@ export class Deliveries {
     return pageOf(await this.database.query(SWEEP, after));
   }
 
+  /** The platform's id of each part of a delivery that has been sent. */
+  async sentIdsOf(id: string): Promise<string[]> {
+    const prisma = await this.database.prisma();
+    const delivery = await this.database.persist(() =>
+      prisma.delivery.findUnique({ where: { id }, select: { sentIds: true } }),
+    );
+    return (delivery?.sentIds ?? []) as string[];
+  }
+
   /** What a thread has been sent, in the order of sending. */
   async sentTo(threadId: string, page: { after?: string; size: number }) {
     const prisma = await this.database.prisma();
     return prisma.delivery.findMany({
       where: { threadId, finishedAt: { not: null } },
-      select: { id: true, kind: true, text: true, state: true, address: true, finishedAt: true },
+      select: { id: true, kind: true, text: true, details: true, finishedAt: true },
       orderBy: [{ finishedAt: 'asc' }, { seq: 'asc' }],
       take: page.size,
       ...(page.after && { cursor: { id: page.after }, skip: 1 }),
@@ -165,8 +166,8 @@ export class Deliveries {
 
   private advance(
     { id, attempt, sentIds, part, repeats }: DeliveryProgress,
-    { state, dueInMs, error, notice }: Omit<Step, keyof DeliveryProgress>,
+    { state, dueInMs, error, deliveries }: Omit<Step, keyof DeliveryProgress>,
   ): Promise<boolean> {
-    return this.steps.add({ id, attempt, sentIds, part, repeats, state, dueInMs, error, notice });
+    return this.steps.add({ id, attempt, sentIds, part, repeats, state, dueInMs, error, deliveries });
   }
 }

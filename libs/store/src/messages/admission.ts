@@ -1,18 +1,19 @@
-import { type Envelope, type InboundMessage, toCleanJson } from '@gatehouse/core';
+import { type Envelope, type InboundMessage, type Notice, toCleanJson } from '@gatehouse/core';
 import type { Database } from '../database.js';
+import { insertDeliveries, noticeTo } from '../deliveries/new-delivery.js';
 import { OPEN_TURN } from '../turns/states.js';
 
-export type Refusal = 'not_allowed' | 'over_quota' | 'empty' | 'busy' | 'unknown_connection' | 'failed';
+export type Refusal = 'not_allowed' | 'over_quota' | 'empty' | 'busy' | 'held' | 'unknown_connection' | 'failed';
 
 /** A thread's unfinished turns. The oldest counts as running, whether or not a runner has claimed it yet. */
 export interface ThreadLoad {
-  current?: { turnId: string; senderId: string };
+  current?: { turnId: string; senderId: string; awaitsDecision?: boolean };
   waiting: number;
 }
 
 export type Verdict =
-  | { outcome: 'accepted'; steers?: boolean; interrupts?: string }
-  | { outcome: Refusal; notice?: string };
+  | { outcome: 'accepted'; steers?: boolean; interrupts?: string; notice?: Notice }
+  | { outcome: Refusal | 'decision'; notice?: Notice };
 
 export interface Arrival {
   envelope: Envelope<InboundMessage>;
@@ -38,11 +39,12 @@ const READ_LOAD = {
     SELECT
       (SELECT json_agg(id) FROM messages WHERE id = ANY($1::uuid[])) AS known,
       (SELECT json_object_agg(thread, json_build_object(
-         'current', json_build_object('turnId', head.id, 'senderId', head.sender_id),
+         'current', json_build_object('turnId', head.id, 'senderId', head.sender_id, 'awaitsDecision', head.awaits),
          'waiting', (SELECT count(*) FROM (
            SELECT FROM turns WHERE thread_id = thread AND ${OPEN_TURN} AND seq > head.seq LIMIT $3) behind)))
        FROM unnest($2::uuid[]) thread, LATERAL (
-         SELECT id, sender_id, seq FROM turns WHERE thread_id = thread AND ${OPEN_TURN} ORDER BY seq LIMIT 1) head
+         SELECT id, sender_id, seq, state = 'waiting' AND NOT (nudged OR interrupted) AS awaits FROM turns
+         WHERE thread_id = thread AND ${OPEN_TURN} ORDER BY seq LIMIT 1) head
       ) AS loads`,
 };
 
@@ -53,7 +55,7 @@ const STORE = {
       SELECT * FROM json_to_recordset($1) AS m (
         id uuid, workspace text, thread uuid, connection text, "platformId" text, sender jsonb, "inGroup" boolean,
         text text, context text, "replyTo" jsonb, caller jsonb, "receivedAt" float8,
-        outcome text, steers boolean, interrupted boolean, notice text)
+        outcome text, steers boolean, interrupted boolean, deliveries jsonb)
     ), stored AS (
       INSERT INTO messages (id, workspace_id, thread_id, connection, platform_id, sender, in_group, text, context,
                             reply_to, caller, outcome, received_at)
@@ -65,9 +67,7 @@ const STORE = {
       SELECT id, workspace, thread, sender ->> 'id', steers, interrupted FROM arrived WHERE outcome = 'accepted'
     ), interrupted AS (
       UPDATE turns SET interrupted = true WHERE id = ANY($2::uuid[]) AND finished_at IS NULL
-    )
-    INSERT INTO deliveries (workspace_id, thread_id, message_id, connection, kind, address, text)
-    SELECT workspace, thread, id, connection, 'notice', "replyTo", notice FROM arrived WHERE notice IS NOT NULL`,
+    ) ${insertDeliveries('(SELECT workspace AS workspace_id, id AS message_id, deliveries FROM arrived)')}`,
 };
 
 interface Found {
@@ -112,7 +112,10 @@ function rowOf({ envelope }: Arrival, verdict: Verdict, interrupted: Set<string>
     outcome: verdict.outcome,
     steers: accepted && verdict.steers === true,
     interrupted: interrupted.has(id),
-    notice: accepted || caller ? undefined : verdict.notice,
+    deliveries:
+      verdict.notice && !caller
+        ? [noticeTo({ connection, threadId, address: event.replyTo }, verdict.notice)]
+        : undefined,
   };
 }
 

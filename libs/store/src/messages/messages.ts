@@ -2,11 +2,12 @@ import { type Batcher, cleanText, DEFAULT_WORKSPACE, derivedId } from '@gatehous
 import type { Database } from '../database.js';
 import { weightOf } from '../sql.js';
 import type { TurnState } from '../turns/states.js';
-import { admitMessages, type Arrival, type Refusal, type Verdict } from './admission.js';
+import { admitMessages, type Arrival, type Verdict } from './admission.js';
 
 /** How far a message has come. A message that steered a turn shares that turn's fate. */
 export interface Fate {
-  outcome: 'accepted' | Refusal;
+  outcome: Verdict['outcome'] | 'outcome';
+  turnId?: string;
   state?: Exclude<TurnState, 'merged'>;
   reply?: string;
   failure?: string;
@@ -16,7 +17,8 @@ const READ_FATES = {
   name: 'read-fates',
   text: `
     SELECT m.id, json_strip_nulls(json_build_object(
-      'outcome', m.outcome, 'state', t.state, 'reply', t.reply, 'failure', t.failure)) AS fate
+      'outcome', m.outcome, 'turnId', t.id, 'reply', t.reply, 'failure', t.failure,
+      'state', CASE WHEN t.state = 'waiting' AND (t.nudged OR t.interrupted) THEN 'queued' ELSE t.state END)) AS fate
     FROM messages m LEFT JOIN LATERAL (
       SELECT * FROM turns WHERE id = (SELECT coalesce(merged_into, id) FROM turns WHERE id = m.id) LIMIT 1) t ON true
     WHERE m.id = ANY($1::uuid[])`,
@@ -49,6 +51,12 @@ export class Messages {
   /** Nothing until the message is stored. */
   fateOf(id: string): Promise<Fate | undefined> {
     return this.fates.add(id);
+  }
+
+  async hasQuestionsSince(threadId: string, since: Date): Promise<boolean> {
+    const prisma = await this.database.prisma();
+    const last = await prisma.message.findFirst({ where: { threadId, outcome: 'accepted' }, orderBy: { seq: 'desc' } });
+    return last !== null && last.storedAt > since;
   }
 
   /** Keeps an event that cannot be stored as a message, so that those behind it move on. */

@@ -1,4 +1,4 @@
-import type { Address, Caller, Entry, Sender } from '@gatehouse/core';
+import type { Address, Caller, Entry, Sender, Usage } from '@gatehouse/core';
 import { type Claim, expired } from '../sql.js';
 import { OPEN_TURN, TURN_CLAIM_END } from './states.js';
 
@@ -24,11 +24,13 @@ export interface ClaimedTurn extends Claim {
   takeovers: number;
   /** As of the last checkpoint. */
   transcript: Entry[] | null;
+  usage: Usage;
   /** One transcript for each earlier turn, newest first. */
   history: Entry[][] | null;
 }
 
-export const CLAIMABLE = `(state = 'queued' OR (state = 'running' AND ${expired('claimed_until')}))`;
+export const CLAIMABLE = `(CASE state
+  WHEN 'queued' THEN true WHEN 'running' THEN ${expired('claimed_until')} WHEN 'waiting' THEN nudged OR interrupted END)`;
 
 const QUESTION = `json_build_object(
   'id', m.id, 'sender', m.sender, 'inGroup', m.in_group, 'text', m.text, 'context', m.context, 'caller', m.caller)`;
@@ -59,20 +61,21 @@ export const CLAIM_TURNS = {
     WITH t AS (
       UPDATE turns
       SET state = 'running', attempt = attempt + 1, takeovers = takeovers + (state = 'running')::int,
-          claimed_until = ${TURN_CLAIM_END}, started_at = coalesce(started_at, now())
+          nudged = false, claimed_until = ${TURN_CLAIM_END}, started_at = coalesce(started_at, now())
       WHERE id = ANY(ARRAY(
         SELECT id FROM turns
         WHERE id = ANY(ARRAY(
           SELECT (SELECT id FROM turns WHERE thread_id = thread AND ${OPEN_TURN} ORDER BY seq LIMIT 1)
           FROM unnest($1::uuid[]) thread))
-        AND ${CLAIMABLE} IS TRUE FOR NO KEY UPDATE SKIP LOCKED))
-      RETURNING id, thread_id, seq, sender_id, steers, attempt, takeovers, interrupted, transcript
+        AND ${CLAIMABLE} FOR NO KEY UPDATE SKIP LOCKED))
+      RETURNING id, thread_id, seq, sender_id, steers, attempt, takeovers, interrupted, transcript, input_tokens, output_tokens
     )
     SELECT json_agg((
       SELECT json_build_object(
         'id', t.id, 'attempt', t.attempt, 'threadId', t.thread_id, 'connection', m.connection, 'replyTo', m.reply_to,
         'question', ${QUESTION}, 'steers', ${STEERS_OF_TURN}, 'interrupted', t.interrupted, 'takeovers', t.takeovers,
-        'transcript', t.transcript, 'history', ${HISTORY_OF_TURN})
+        'transcript', t.transcript, 'history', ${HISTORY_OF_TURN},
+        'usage', json_build_object('inputTokens', t.input_tokens, 'outputTokens', t.output_tokens))
       FROM messages m WHERE m.id = t.id)) AS claimed
     FROM t`,
 };

@@ -1,5 +1,7 @@
-import type { Address, Batcher, Entry, Usage } from '@gatehouse/core';
+import type { Batcher, Entry, Usage } from '@gatehouse/core';
+import { type Approval, insertApprovals } from '../approvals/approval.js';
 import type { Database } from '../database.js';
+import { insertDeliveries, type NewDelivery } from '../deliveries/new-delivery.js';
 import {
   BEFORE_EVERY_ID,
   byId,
@@ -11,47 +13,59 @@ import {
   VALUES_OF_ROW,
   weightOf,
 } from '../sql.js';
-import { CLAIM_TURNS, CLAIMABLE, type ClaimedTurn } from './claim.js';
+import { CLAIM_TURNS, CLAIMABLE, type ClaimedTurn, type Question, STEERS_OF_TURN } from './claim.js';
 import { OPEN_TURN, TURN_CLAIM_END, type TurnEnd } from './states.js';
 
-export interface TurnEnding extends Claim, Usage {
-  state: TurnEnd;
+export interface TurnProgress extends Claim, Usage {
   transcript: Entry[];
-  /** The transcript's size in later turns' history. 0 leaves it out. */
-  historyTokens: number;
   /** The steers that the transcript holds. */
   merged: string[];
-  failure?: string;
-  /** The answer, or a notice. */
-  reply: string;
-  /** Absent where a caller reads the reply from the turn. */
-  delivery?: { connection: string; address: Address };
 }
 
-// Ending a turn voids its claim, so that a repeated statement stores no second reply.
-const FINISH = {
-  name: 'finish-turns',
+/** A turn ends, or waits for a decision. Either way it frees its runner. */
+export interface TurnStop extends TurnProgress {
+  state: TurnEnd | 'waiting';
+  /** The transcript's size in later turns' history. 0 leaves it out. */
+  historyTokens: number;
+  failure?: string;
+  /** For a caller, who reads it from the turn. */
+  reply?: string;
+  deliveries: NewDelivery[];
+  approvals?: Approval[];
+}
+
+/** What a running turn learns at a checkpoint. */
+export interface TurnNews {
+  interrupted: boolean;
+  steers: Question[] | null;
+}
+
+type Save = TurnProgress & Partial<TurnStop>;
+
+// A stop voids the claim, so that a repeated statement stores no second reply or request.
+const SAVE = {
+  name: 'save-turns',
   text: `
-    WITH done AS (
+    WITH t AS (
       UPDATE turns
-      SET (state, transcript, history_tokens, input_tokens, output_tokens, failure, reply) = (
-            SELECT v.state, v.transcript, v."historyTokens", turns.input_tokens + v."inputTokens",
-                   turns.output_tokens + v."outputTokens", v.failure, CASE WHEN v.delivery IS NULL THEN v.reply END
-            FROM jsonb_to_record(${VALUES_OF_ROW}) AS v (state text, transcript jsonb, "historyTokens" int,
-              "inputTokens" int, "outputTokens" int, failure text, reply text, delivery jsonb)),
-          attempt = attempt + 1, claimed_until = NULL, finished_at = now()
+      SET (state, transcript, history_tokens, input_tokens, output_tokens, failure, reply, attempt, claimed_until, finished_at) = (
+        SELECT coalesce(v.state, 'running'), v.transcript, coalesce(v."historyTokens", 0), v."inputTokens", v."outputTokens",
+               v.failure, v.reply, turns.attempt + (v.state IS NOT NULL)::int,
+               CASE WHEN v.state IS NULL THEN ${TURN_CLAIM_END} END, CASE WHEN v.state <> 'waiting' THEN now() END
+        FROM jsonb_to_record(${VALUES_OF_ROW}) AS v (state text, transcript jsonb, "historyTokens" int,
+          "inputTokens" int, "outputTokens" int, failure text, reply text))
       WHERE ${STILL_CLAIMED}
-      RETURNING id, workspace_id, thread_id, state, ${VALUES_OF_ROW} AS given
+      RETURNING id, id AS message_id, workspace_id, thread_id, seq, sender_id, steers, state, attempt, interrupted,
+        ${VALUES_OF_ROW} -> 'merged' AS merged, ${VALUES_OF_ROW} -> 'deliveries' AS deliveries,
+        ${VALUES_OF_ROW} -> 'approvals' AS approvals
     ), steer AS (
-      SELECT jsonb_array_elements_text(given -> 'merged')::uuid AS id, id AS turn FROM done
+      SELECT jsonb_array_elements_text(merged)::uuid AS id, id AS turn FROM t
     ), merged AS (
       UPDATE turns SET state = 'merged', merged_into = (SELECT turn FROM steer WHERE steer.id = turns.id), finished_at = now()
-      WHERE id = ANY(ARRAY(SELECT id FROM steer))
-    )
-    INSERT INTO deliveries (workspace_id, thread_id, message_id, connection, kind, address, text)
-    SELECT workspace_id, thread_id, id, given #>> '{delivery,connection}',
-           CASE state WHEN 'answered' THEN 'reply' ELSE 'notice' END, given #> '{delivery,address}', given ->> 'reply'
-    FROM done WHERE given ? 'delivery'`,
+      WHERE id = ANY(ARRAY(SELECT id FROM steer)) AND finished_at IS NULL
+    ), told AS (${insertDeliveries('t')}
+    ), asked AS (${insertApprovals('t')}
+    ) SELECT id, attempt, interrupted, ${STEERS_OF_TURN} AS steers FROM t WHERE state = 'running'`,
 };
 
 // A locked row is skipped, not lost, so what is still held is read apart from what was renewed.
@@ -62,7 +76,7 @@ const RENEW = {
       UPDATE turns SET claimed_until = ${TURN_CLAIM_END}
       WHERE id = ANY(ARRAY(SELECT id FROM turns WHERE ${STILL_CLAIMED} FOR NO KEY UPDATE SKIP LOCKED))
       RETURNING id
-    ) SELECT id, interrupted, id IN (SELECT id FROM renewed) AS renewed FROM turns WHERE ${STILL_CLAIMED}`,
+    ) SELECT id, attempt, interrupted, id IN (SELECT id FROM renewed) AS renewed FROM turns WHERE ${STILL_CLAIMED}`,
 };
 
 const RELEASE = {
@@ -77,13 +91,17 @@ const SWEEP = {
 
 /** Every write after `claim` is conditional on the claim, so a stale runner changes nothing. */
 export class Turns {
-  private readonly endings: Batcher<TurnEnding>;
+  private readonly saves: Batcher<Save, TurnNews | undefined>;
   private readonly releases: Batcher<Claim>;
 
   constructor(private readonly database: Database) {
-    this.endings = database.batcher(
-      (endings: TurnEnding[]) => database.query<void>(FINISH, ...byId(endings)),
-      ({ reply }) => weightOf(reply),
+    this.saves = database.batcher(
+      async (saves: Save[]) => {
+        const rows = await database.query<TurnNews & Claim>(SAVE, ...byId(saves));
+        const news = new Map(rows.map((row) => [row.id, row]));
+        return saves.map(({ id, attempt }) => (news.get(id)?.attempt === attempt ? news.get(id) : undefined));
+      },
+      ({ transcript }) => weightOf(...transcript.map(({ text }) => text)),
     );
     this.releases = database.batcher((claims: Claim[]) => database.query<void>(RELEASE, ...byId(claims)));
   }
@@ -95,13 +113,18 @@ export class Turns {
   }
 
   /** Gives those that are still ours. */
-  renew(claims: Claim[]): Promise<{ id: string; interrupted: boolean; renewed: boolean }[]> {
+  renew(claims: Claim[]): Promise<(Claim & { interrupted: boolean; renewed: boolean })[]> {
     return this.database.query(RENEW, ...byId(claims.map(({ id, attempt }) => ({ id, attempt }))));
   }
 
-  /** The reply and its delivery commit with the turn's end. */
-  finish(ending: TurnEnding): Promise<void> {
-    return this.endings.add(ending);
+  /** Nothing when the turn is no longer ours. Its steers may include those that this very checkpoint merged. */
+  checkpoint(progress: TurnProgress): Promise<TurnNews | undefined> {
+    return this.saves.add(progress);
+  }
+
+  /** The turn's deliveries and requests commit with it. */
+  async stop(stop: TurnStop): Promise<void> {
+    await this.saves.add(stop);
   }
 
   /** Puts a turn back at the head of its thread, at no cost to it. */

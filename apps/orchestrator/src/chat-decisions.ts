@@ -1,0 +1,80 @@
+import { type Choice, choiceInButton, choiceInText, decide, Desk, voterOf } from '@gatehouse/approvals';
+import { admits, Bot } from '@gatehouse/config';
+import { Coordination } from '@gatehouse/coordination';
+import { type Envelope, type Notice, noticeOf } from '@gatehouse/core';
+import { type Approval, Store, type Verdict } from '@gatehouse/store';
+import { Injectable } from '@nestjs/common';
+
+const REFUSALS_A_MINUTE = 10;
+const CODES_LISTED = 20;
+
+export function choiceIn({ event, caller }: Envelope): Choice | undefined {
+  if (caller) return undefined;
+  return event.kind === 'press' ? choiceInButton(event.value) : choiceInText(event.text);
+}
+
+/** Decisions that people press or type, on any channel. An approver need not be someone who may talk to the agent. */
+@Injectable()
+export class ChatDecisions {
+  constructor(
+    private readonly bot: Bot,
+    private readonly desk: Desk,
+    private readonly store: Store,
+    private readonly coordination: Coordination,
+  ) {}
+
+  /** Nothing when the words turn out to be about no request, and so are for the agent. */
+  async decide(envelope: Envelope, choice: Choice): Promise<Verdict | undefined> {
+    const { id, connection, event, threadId } = envelope;
+    const { notices } = this.bot.agent;
+    // A message that is delivered again must not meet a request that has opened since.
+    if (await this.store.messages.fateOf(id)) return { outcome: 'decision' };
+
+    const meant = await this.requestsMeantBy(envelope, choice);
+    const [request] = meant;
+    if (!request) {
+      const isKnownHere = event.kind === 'press' || (choice.code && (await this.shownHere(envelope)).length > 0);
+      return isKnownHere ? this.refuse(envelope, noticeOf(notices, 'decisionUnknown')) : undefined;
+    }
+    if (meant.length > 1) {
+      const codes = meant
+        .slice(0, CODES_LISTED)
+        .map(({ code }) => code)
+        .join(', ');
+      return this.refuse(envelope, noticeOf(notices, 'decisionAmbiguous', { codes }));
+    }
+
+    const voter = voterOf(this.bot, connection, event.sender);
+    const result = await decide(this.desk, { id: request.id }, { ...choice, code: request.code, voter, messageId: id });
+    if (result.accepted) return { outcome: 'decision', notice: result.notice };
+    // Elsewhere, a stranger who guesses a code learns nothing.
+    const config = this.bot.connections.get(connection);
+    const mayHear =
+      request.prompts.some((prompt) => prompt.threadId === threadId) || (config && admits(config, event.sender));
+    return mayHear || result.status !== 403 ? this.refuse(envelope, result.notice) : undefined;
+  }
+
+  private async requestsMeantBy(envelope: Envelope, { code }: Choice): Promise<Approval[]> {
+    if (code) return [await this.store.approvals.find({ code })].filter((request) => request !== undefined);
+    const shown = await this.shownHere(envelope);
+    const [last] = shown;
+    // Once the talk has moved on from a closed request, "cancel" is a word like any other.
+    const hasMovedOn = last?.outcome && (await this.store.messages.hasQuestionsSince(envelope.threadId, last.askedAt));
+    return hasMovedOn ? [] : shown;
+  }
+
+  private shownHere({ threadId, receivedAt }: Envelope): Promise<Approval[]> {
+    return this.store.approvals.shownIn(threadId, new Date(receivedAt));
+  }
+
+  /** Says why, but not so often that pressing a button could flood a chat. */
+  private async refuse({ id, connection, event, receivedAt }: Envelope, notice: Notice): Promise<Verdict> {
+    const sender = `refusals:${connection}:${event.sender.id}`;
+    const use = await this.coordination.rateLimits.countMessage(
+      sender,
+      { id, writtenAt: receivedAt },
+      REFUSALS_A_MINUTE,
+    );
+    return { outcome: 'decision', notice: use === 'within' ? notice : undefined };
+  }
+}

@@ -1,0 +1,28 @@
+import { Desk } from '@gatehouse/approvals';
+import { keepSweeping } from '@gatehouse/coordination';
+import { Logger } from '@gatehouse/telemetry';
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+
+/** One sweep closes every request that has run out, so that none needs a timer. */
+@Injectable()
+export class Expiry implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly stopping = new AbortController();
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly log: Logger,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const sweep = async () => {
+      const overdue = await this.desk.store.approvals.overdue();
+      await this.desk.close(overdue, 'expired');
+      return overdue.at(-1)?.id;
+    };
+    void keepSweeping(sweep, this.stopping.signal, this.log);
+  }
+
+  onModuleDestroy(): void {
+    this.stopping.abort();
+  }
+}

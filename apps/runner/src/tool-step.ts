@@ -1,0 +1,133 @@
+import { callKey, type Desk, draftRequest, needsApproval, type Requester } from '@gatehouse/approvals';
+import {
+  derivedId,
+  type Delta,
+  type Identity,
+  type Log,
+  parseJson,
+  type Tool,
+  type Toolbox,
+  type ToolCall,
+} from '@gatehouse/core';
+import type { Approval } from '@gatehouse/store';
+import { AwaitsApproval, Cancelled } from './stops.js';
+import { type CallLimits, callTool, guarded } from './tool-call.js';
+import { NO_RESULT, type Step } from './tool-results.js';
+
+export interface StepHost {
+  turnId: string;
+  requester: Requester;
+  identity: Identity;
+  limits: CallLimits;
+  desk: Desk;
+  toolbox: Toolbox;
+  log: Log;
+  emit(delta: Delta): void;
+  /** Stores the transcript. Throws unless the turn is still ours and may go on. */
+  save(): Promise<void>;
+}
+
+/** Gives the tool calls of one step their results: by running them, by refusing them, or by asking a person. */
+export class ToolStep {
+  private readonly drafts = new Map<ToolCall, Approval>();
+  private holdsThread = false;
+
+  constructor(
+    private readonly host: StepHost,
+    private readonly step: Step,
+  ) {}
+
+  /** @param requests those of the turn's earlier attempts */
+  async settle(requests: Approval[]): Promise<void> {
+    const calls = this.step.calls.map((call, index) => {
+      const key = callKey(this.step.position, index);
+      return { call, key, request: requests.find((request) => request.call === key) };
+    });
+    if (calls.some(({ request }) => request?.outcome === 'cancel')) throw new Cancelled('cancelled');
+
+    for (const { call, key, request } of calls) {
+      const tool = this.host.toolbox.tools().get(call.name);
+      const result = this.step.resultOf(call);
+      if (result && !(result.unsettled && tool?.idempotent)) continue;
+      if (request) await this.resume(call, key, tool, request);
+      else await this.begin(call, key, tool);
+    }
+
+    // Only now, so that no checkpoint speaks of a request that is not stored.
+    for (const [call, draft] of this.drafts)
+      if (!draft.holdsThread) this.step.record(call, { text: NO_RESULT.pending });
+    if (this.holdsThread || this.drafts.size > 0) throw new AwaitsApproval([...this.drafts.values()], this.holdsThread);
+    // Nobody is there, so the model is not asked to try again.
+    if (calls.every(({ request }) => request?.outcome === 'expired')) throw new Cancelled('approvalExpired');
+  }
+
+  private async begin(call: ToolCall, key: string, tool: Tool | undefined): Promise<void> {
+    const { desk, requester, turnId, limits } = this.host;
+    if (!tool) return this.step.refuse(call, NO_RESULT.unknownTool);
+    const checked = await this.check(tool, call.arguments);
+    if (checked.error !== undefined) return this.step.refuse(call, checked.error);
+
+    const gate = await guarded(limits, async () =>
+      (await needsApproval(desk, requester, tool, checked.value)) ? JSON.stringify(checked.value ?? {}) : undefined,
+    );
+    if (gate.error !== undefined) {
+      this.host.log.error(
+        { tool: tool.name, error: gate.error },
+        'Whether a tool needs approval is unknown, so it did not run',
+      );
+      return this.step.refuse(call, `The tool did not run: ${gate.error}`);
+    }
+    if (gate.value === undefined) return this.run(call, key, tool, checked.value);
+
+    const draft = await draftRequest(desk, requester, { turnId, call: key, tool, input: gate.value });
+    this.drafts.set(call, draft);
+    this.holdsThread ||= draft.holdsThread;
+  }
+
+  private async resume(call: ToolCall, key: string, tool: Tool | undefined, request: Approval): Promise<void> {
+    const { outcome, edited, input } = request;
+    if (outcome === null) return void (this.holdsThread = true);
+    if (outcome === 'reject') return this.step.refuse(call, NO_RESULT.rejected(request));
+    if (outcome === 'expired') return this.step.refuse(call, NO_RESULT.expired);
+    if (outcome === 'void' || tool?.version !== request.toolVersion) return this.step.refuse(call, NO_RESULT.changed);
+
+    const checked = await this.check(tool, edited ? input : call.arguments);
+    if (edited) {
+      if (checked.error !== undefined) return this.step.refuse(call, checked.error);
+      return this.run(call, key, tool, checked.value, `An approver changed the arguments to ${input}. The result:\n`);
+    }
+    // A schema may fill in the time or a random id. What runs is what the approver saw.
+    const isAsShown = checked.error === undefined && JSON.stringify(checked.value) === input;
+    return this.run(call, key, tool, isAsShown ? checked.value : JSON.parse(input));
+  }
+
+  private async check(tool: Tool, json: string): Promise<{ value: unknown; error?: undefined } | { error: string }> {
+    const input = parseJson(json);
+    if (input === undefined) return { error: NO_RESULT.notJson };
+    const checked = await guarded(this.host.limits, () => tool.check(input));
+    if (checked.error !== undefined) return { error: NO_RESULT.invalid(checked.error) };
+    return checked.value.problem === undefined ? checked.value : { error: NO_RESULT.invalid(checked.value.problem) };
+  }
+
+  /** The mark before the call is what keeps it from running twice. */
+  private async run(call: ToolCall, key: string, tool: Tool, input: unknown, preface = ''): Promise<void> {
+    const { host, step } = this;
+    const earlier = step.resultOf(call);
+    step.record(call, { text: NO_RESULT.unsettled, isError: true, unsettled: true });
+    await host.save().catch((error: unknown) => {
+      if (!earlier) step.refuse(call, NO_RESULT.stopped);
+      throw error;
+    });
+
+    const report = (state: 'running' | 'done' | 'failed', detail?: string) =>
+      host.emit({ type: 'toolRun', id: key, name: tool.name, state, detail });
+    const idempotencyKey = derivedId('call', host.turnId, key);
+    report('running');
+    const context = { ...host.identity, idempotencyKey, progress: (text: unknown) => report('running', String(text)) };
+    const result = await callTool(tool, input, context, host.limits);
+    if (result.isError) host.log.error({ tool: tool.name, turn: host.turnId }, result.text);
+    report(result.isError ? 'failed' : 'done');
+    step.record(call, { ...result, text: preface + result.text });
+    await host.save();
+  }
+}

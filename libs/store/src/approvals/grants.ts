@@ -1,0 +1,39 @@
+import { DEFAULT_WORKSPACE, derivedId } from '@gatehouse/core';
+import type { Database } from '../database.js';
+
+/** Lets a person's turns run a tool unasked: in one thread, or with none named in all. */
+export interface GrantScope {
+  person: string;
+  tool: string;
+  threadId?: string;
+}
+
+export type NewGrant = GrantScope & { id: string; grantedBy: string };
+
+export const grantIdOf = ({ person, tool, threadId = '' }: GrantScope): string =>
+  derivedId('grant', DEFAULT_WORKSPACE, person, tool, threadId);
+
+export class Grants {
+  constructor(private readonly database: Database) {}
+
+  async anyOf(scopes: GrantScope[]): Promise<boolean> {
+    if (scopes.length === 0) return false;
+    const prisma = await this.database.prisma();
+    return (await prisma.grant.count({ where: { id: { in: scopes.map(grantIdOf) } } })) > 0;
+  }
+
+  async list() {
+    const prisma = await this.database.prisma();
+    return prisma.grant.findMany({
+      where: { workspaceId: DEFAULT_WORKSPACE },
+      omit: { workspaceId: true },
+      orderBy: { createdAt: 'asc' },
+    });
+  }
+
+  /** Whether there was one. */
+  async revoke(id: string): Promise<boolean> {
+    const prisma = await this.database.prisma();
+    return (await prisma.grant.deleteMany({ where: { id } })).count > 0;
+  }
+}

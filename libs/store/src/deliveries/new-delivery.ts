@@ -1,0 +1,29 @@
+import type { Address, Button, Interaction, NoticeName } from '@gatehouse/core';
+
+export type DeliveryContent =
+  | { kind: 'reply'; details?: undefined }
+  | { kind: 'notice'; details: { notice: NoticeName } }
+  /** The footer says how to answer. It and the buttons go with the text's last part. */
+  | { kind: 'approval'; details: { request: Interaction; footer: string; buttons: Button[] } }
+  /** The footer says how the request ended, in place of the footer of the delivery that asked. */
+  | { kind: 'decision'; details: { request: Interaction; footer: string; replaces: string } };
+
+export interface Destination {
+  connection: string;
+  threadId: string;
+  address: Address;
+}
+
+export type NewDelivery = DeliveryContent & Destination & { id?: string; text: string };
+
+/** Adds to the outbox. Each row of `source` has `workspace_id`, `message_id` and `deliveries`, a list of `NewDelivery`. */
+export const insertDeliveries = (source: string): string => `
+  INSERT INTO deliveries (id, workspace_id, thread_id, message_id, connection, kind, address, text, details)
+  SELECT coalesce(d.id, gen_random_uuid()), s.workspace_id, d."threadId", s.message_id, d.connection, d.kind, d.address,
+         d.text, d.details
+  FROM ${source} s, jsonb_to_recordset(s.deliveries)
+    AS d (id uuid, "threadId" uuid, connection text, kind text, address jsonb, text text, details jsonb)`;
+
+export function noticeTo(to: Destination, { name, text }: { name: NoticeName; text: string }): NewDelivery {
+  return { ...to, kind: 'notice', details: { notice: name }, text };
+}
