@@ -151,7 +151,7 @@ describe('local servers', () => {
 
     expect(servers.urls).toEqual(elsewhere);
     expect(servers.pids()).toEqual({});
-    expect(await runningServers(dataDir)).toEqual({});
+    expect(await runningServers(dataDir)).toBeUndefined();
   });
 });
 
