@@ -30,7 +30,7 @@ beforeAll(async () => {
         },
       },
       'agent.ts': 'export default () => "hi";',
-      'mcp/store.json': stdioShop({ name: 'shop', prefix: 'shop' }),
+      'mcp/store.json': stdioShop({ name: 'shop', prefix: 'shop', env: { SHOP_TOKEN: { valueEnvVar: 'MCP_KEY' } } }),
       'mcp/few.json': stdioShop({ tools: ['orders.find', 'refund', 'hang'] }),
       'mcp/fixtures.json': {
         command: process.execPath,
@@ -165,10 +165,11 @@ it('passes the conformance suite, but for the failures that the manual explains'
   expect(failure).toBeNull();
 });
 
-it('ends its servers when it stops', async () => {
+it("keeps a target's secrets from callers, and ends the target when it stops", async () => {
   const { content } = await (await connect('/public')).callTool({ name: 'about' });
-  const { pid } = JSON.parse((content[0] as any).text);
+  const { pid, env } = JSON.parse((content[0] as any).text);
 
+  expect(env.SHOP_TOKEN).toBe('[secret]');
   expect(await bot.stop()).toBe(0);
   expect(() => process.kill(pid, 0)).toThrow(/ESRCH/);
 });

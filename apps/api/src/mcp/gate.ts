@@ -1,4 +1,5 @@
-import { type AgentConfig, type ExposureConfig, type McpServerConfig, partsOf } from '@gatehouse/config';
+import { ruleFor } from '@gatehouse/approvals';
+import { type Bot, type ExposureConfig, type McpServerConfig, partsOf } from '@gatehouse/config';
 import { approvalOf, nameForModels } from '@gatehouse/tools';
 import type { Tool } from '@modelcontextprotocol/server';
 
@@ -6,16 +7,15 @@ import type { Tool } from '@modelcontextprotocol/server';
  * Why an exposure's caller may not run this tool, if so. Nobody is asked here, so a tool that needs approval runs only
  * where the caller alone could have approved it.
  */
-export function whyWithheld(agent: AgentConfig, exposure: ExposureConfig, server: McpServerConfig, tool: Tool) {
+export function whyWithheld(bot: Bot, exposure: ExposureConfig, server: McpServerConfig, tool: Tool) {
   const name = nameForModels(server, tool.name);
-  const own = Object.hasOwn(agent.approvals, name) ? agent.approvals[name] : undefined;
-  if (!(approvalOf(server, tool) ?? own)) return undefined;
+  if (!(approvalOf(server, tool) ?? Object.hasOwn(bot.agent.approvals, name))) return undefined;
   if (exposure.public) return 'a caller of a public exposure cannot give it';
 
-  const { approvers, quorum = 1, notRequester, decisions } = { ...agent.approvals['*'], ...own };
+  const { approvers, quorum = 1, notRequester, decisions } = ruleFor(bot, name);
   const members = approvers?.flatMap((member) => {
     const [kind, group] = partsOf(member);
-    return kind === 'group' ? (agent.groups[group] ?? []) : member;
+    return kind === 'group' ? (bot.agent.groups[group] ?? []) : member;
   });
   if (members && !members.includes(`${exposure.name}:*`)) return 'its rule names other approvers';
   if (quorum > 1) return `its rule asks for ${quorum} approvers`;

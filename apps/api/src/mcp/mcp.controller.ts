@@ -22,7 +22,7 @@ export function mcpController(exposure: ExposureConfig): Type {
       // Loaded here, so that a bot with no such exposure never pays for the MCP packages.
       const { McpEndpoint } = await import('./endpoint.js');
       const source = await this.targets.named(exposure.target as string);
-      this.endpoint = new McpEndpoint({ agent: this.bot.agent, exposure, source, log: this.log });
+      this.endpoint = new McpEndpoint({ bot: this.bot, exposure, source, log: this.log });
     }
 
     async onModuleDestroy(): Promise<void> {
