@@ -13,12 +13,14 @@ export class BrokerUnavailable extends Error {}
 
 interface Line {
   json: string;
-  deadline: number;
+  /** Its publisher has stopped waiting, so it is tried no more. */
+  isRefused: boolean;
 }
 
 /** Publishes envelopes, one on each line of a message. A partition has one publish in flight, which keeps its order. */
 export class Ingress {
   private readonly partitions: Batcher<Line>[];
+  private lastFailure?: string;
 
   constructor(
     subjects: string[],
@@ -33,46 +35,57 @@ export class Ingress {
 
   /** Resolves once the broker has stored them all. While it is away, tries for as long as the platform will wait. */
   async publish(envelopes: Envelope[], patienceMs: number): Promise<void> {
-    const deadline = performance.now() + patienceMs;
     // Those of one partition go as one item, so that a later one is never stored without an earlier one.
     const groups = Map.groupBy(
       envelopes,
       ({ threadId }) => parseInt(threadId.slice(0, 8), 16) % this.partitions.length,
     );
-    const publishes = [];
-    for (const [partition, group] of groups) {
-      publishes.push(
-        (this.partitions[partition] as Batcher<Line>).add({ json: group.map(toCleanJson).join('\n'), deadline }),
-      );
-    }
-    await Promise.all(publishes);
+    await Promise.all(Array.from(groups, ([partition, group]) => this.enqueue(partition, group, patienceMs)));
+  }
+
+  /** Each line has its own patience: one that runs out takes no other of its batch with it. */
+  private enqueue(partition: number, envelopes: Envelope[], patienceMs: number): Promise<void> {
+    const line = { json: envelopes.map(toCleanJson).join('\n'), isRefused: false };
+    return new Promise((resolve, reject) => {
+      const refuse = () => {
+        clearTimeout(timer);
+        line.isRefused = true;
+        const cause = this.lastFailure ?? 'no answer in time';
+        this.log.warnSparingly({ cause }, 'NATS did not store an event, so the event was refused');
+        reject(new BrokerUnavailable(`NATS did not store the event: ${cause}`));
+      };
+      const timer = setTimeout(refuse, patienceMs);
+      (this.partitions[partition] as Batcher<Line>).add(line).then(() => {
+        clearTimeout(timer);
+        resolve();
+      }, refuse);
+    });
   }
 
   private async send(subject: string, lines: Line[]): Promise<void> {
-    const payload = Buffer.from(lines.map(({ json }) => json).join('\n'));
-    const deadline = Math.min(...lines.map((line) => line.deadline));
-    let cause = 'too much is waiting to be stored';
-    for (let failures = 1; performance.now() < deadline && !this.nats.isClosed(); failures++) {
+    for (let failures = 1; ; failures++) {
+      const awaited = lines.filter(({ isRefused }) => !isRefused);
+      if (awaited.length === 0) return;
       try {
-        return await this.sendOnce(subject, payload, Math.min(ACK_TIMEOUT_MS, deadline - performance.now()));
+        await this.sendOnce(subject, Buffer.from(awaited.map(({ json }) => json).join('\n')));
+        this.lastFailure = undefined;
+        return;
       } catch (error) {
-        cause = messageOf(error);
-        await pause(Math.min(backoffMs(failures, 50, 500), Math.max(0, deadline - performance.now())));
+        this.lastFailure = messageOf(error);
+        if (this.nats.isClosed()) throw error;
+        await pause(backoffMs(failures, 50, 500));
       }
     }
-    this.log.warnSparingly({ cause }, 'NATS did not store an event, so the event was refused');
-    throw new BrokerUnavailable(`NATS did not store the event: ${cause}`);
   }
 
-  private async sendOnce(subject: string, payload: Buffer, timeoutMs: number): Promise<void> {
-    const timeout = Math.max(1, Math.ceil(timeoutMs));
+  private async sendOnce(subject: string, payload: Buffer): Promise<void> {
     if (payload.length + ROOM_FOR_HEADERS <= (this.nats.info?.max_payload ?? Infinity)) {
-      await this.jetstream.publish(subject, payload, { timeout });
+      await this.jetstream.publish(subject, payload, { timeout: ACK_TIMEOUT_MS });
       return;
     }
     const headers = await this.overflow.put(payload);
     try {
-      await this.jetstream.publish(subject, undefined, { timeout, headers });
+      await this.jetstream.publish(subject, undefined, { timeout: ACK_TIMEOUT_MS, headers });
     } catch (error) {
       // After a time-out the message may be stored, and then it needs its object.
       if (error instanceof JetStreamApiError) await this.overflow.discard(headers);
