@@ -48,8 +48,11 @@ export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown
     await settlesWithin(1000, this.bus.flush());
     this.stopping.abort();
     const workers = [...this.lanes.values()].map(({ worker }) => worker);
+    const allIdle = () => Promise.all(workers.map((worker) => worker.whenIdle()));
+    // A wake-up that came during a claim is still waiting for the next one.
+    await settlesWithin(1000, allIdle());
     for (const worker of workers) worker.stop();
-    await settlesWithin(DELIVERY_CLAIM_MS, Promise.all(workers.map((worker) => worker.whenIdle())));
+    await settlesWithin(DELIVERY_CLAIM_MS, allIdle());
   }
 
   private look(threads: DueThread[]): void {
