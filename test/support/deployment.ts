@@ -1,10 +1,12 @@
-import { join } from 'node:path';
-import { type LocalServers, startServers } from '@gatehouse/servers';
+import type { LocalServers, ServerName } from '@gatehouse/servers';
+import { Bus } from '@gatehouse/bus';
+import { until } from '@gatehouse/testing';
 import { Redis } from 'ioredis';
 import pg from 'pg';
 import { botFolder, type Files } from './bot-folder.js';
 import { atEnd } from './clean-up.js';
 import { Command, type Env, gatehouse } from './command.js';
+import { serversIn, silentLog } from './servers.js';
 
 export const SERVICES = ['webhooks', 'connector', 'orchestrator', 'runner', 'egress', 'api'];
 
@@ -47,6 +49,8 @@ export class Service extends Command {
 /** A bot's folder and real servers of its own, on which a test starts and kills processes as it likes. */
 export class Deployment {
   readonly env: Env;
+  private readonly pool: pg.Pool;
+  private connectedBus?: Promise<Bus>;
 
   private constructor(
     readonly folder: string,
@@ -55,16 +59,13 @@ export class Deployment {
   ) {
     const { nats, redis, database } = servers.urls;
     this.env = { GATEHOUSE_NATS_URL: nats, GATEHOUSE_REDIS_URL: redis, GATEHOUSE_DATABASE_URL: database, ...env };
+    this.pool = new pg.Pool({ connectionString: database, max: 2 }).on('error', quiet);
+    atEnd(() => Promise.all([this.pool.end(), this.connectedBus?.then((bus) => bus.close())]));
   }
 
   static async of(files: Files, env: Env = {}): Promise<Deployment> {
     const folder = botFolder(files);
-    const servers = await startServers({
-      dataDir: join(folder, '.servers'),
-      log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
-    });
-    atEnd(() => servers.stop());
-    return new Deployment(folder, servers, env);
+    return new Deployment(folder, await serversIn(folder), env);
   }
 
   /** Every service in one process. Several may run at once, as replicas. */
@@ -87,13 +88,38 @@ export class Deployment {
   }
 
   async sql(text: string, ...values: unknown[]) {
-    const client = new pg.Client(this.servers.urls.database).on('error', quiet);
-    await client.connect();
-    try {
-      return (await client.query(text, values)).rows;
-    } finally {
-      await client.end();
+    return (await this.pool.query(text, values)).rows;
+  }
+
+  /** @param rows what follows FROM */
+  async count(rows: string, ...values: unknown[]): Promise<number> {
+    return (await this.sql(`SELECT count(*)::int FROM ${rows}`, ...values))[0].count;
+  }
+
+  /** The test's own connection to NATS. */
+  bus(): Promise<Bus> {
+    return (this.connectedBus ??= Bus.connect(this.servers.urls.nats, silentLog));
+  }
+
+  /** Waits until Postgres has all that has been acknowledged. */
+  async stored(): Promise<void> {
+    const bus = await this.bus();
+    await until(async () => (await bus.backlog()) === 0);
+  }
+
+  /** Waits until all that has been acknowledged has come to its end. */
+  async settled(): Promise<void> {
+    await this.stored();
+    for (const table of ['turns', 'deliveries']) {
+      await until(async () => (await this.count(`${table} WHERE finished_at IS NULL`)) === 0);
     }
+  }
+
+  /** Resolves once the server has been killed and started again. */
+  async crash(server: ServerName): Promise<void> {
+    const pid = await until(() => this.servers.pids()[server]);
+    process.kill(pid, 'SIGKILL');
+    await until(() => (this.servers.pids()[server] ?? pid) !== pid);
   }
 
   async wipeRedis() {
