@@ -14,12 +14,16 @@ import {
   toolFile,
 } from './support/index.js';
 
+interface Callback extends FakeCall {
+  json: any;
+}
+
 const SECRET = 'a-secret-for-the-tests';
 const EVENTS = '/gateways/shop/events';
 
 let deployment: Deployment;
 let bot: Service;
-const callbacks: (FakeCall & { json: any })[] = [];
+const callbacks: Callback[] = [];
 const callbackStatuses: number[] = [];
 
 beforeAll(async () => {

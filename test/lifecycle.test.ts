@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
+import { DEFAULT_NOTICES } from '@gatehouse/core';
 import { type FakePlatform, startFakeServer, until } from '@gatehouse/testing';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import {
@@ -12,6 +13,7 @@ import {
   gatehouse,
   linkTo,
   MOCK,
+  mockThread,
   openTo,
   pointAt,
   type ScriptedModel,
@@ -149,6 +151,32 @@ describe('on given servers', () => {
     expect((await call).body.output).toBe('re caller');
     expect(await bot.exited).toBe(0);
     expect(threads.map((thread) => textsIn(github, thread))).toEqual(threads.map((thread) => [`re d${thread}`]));
+  });
+
+  it('up hands a turn that outlasts the drain to the next start, at no cost to it', async () => {
+    const first = await deployment.up();
+    const held = model.hold('lengthy');
+    await mockThread(first, 'chat', 'lengthy').say('lengthy');
+    await held.reached();
+    expect(await first.stop()).toBe(0);
+
+    expect(await mockThread(await deployment.up(), 'chat', 'lengthy').repliesUpTo('re lengthy')).toEqual([
+      're lengthy',
+    ]);
+    expect(await deployment.count('turns WHERE takeovers > 0')).toBe(0);
+  });
+
+  it('up gives up on a turn whose runners keep dying, with a notice, and the thread moves on', async () => {
+    const first = await deployment.up();
+    const held = model.hold('fatal');
+    await mockThread(first, 'chat', 'fatal').say('fatal', 'harmless');
+    await held.reached();
+    await first.stop('SIGKILL');
+    await deployment.sql(`UPDATE turns SET takeovers = 5, claimed_until = now() WHERE state = 'running'`);
+
+    const replies = await mockThread(await deployment.up(), 'chat', 'fatal').repliesUpTo('re harmless');
+    expect(replies).toEqual([DEFAULT_NOTICES.failed, 're harmless']);
+    expect(model.callsFor('fatal')).toHaveLength(1);
   });
 
   it('webhooks takes a request that was under way at SIGTERM', async () => {
