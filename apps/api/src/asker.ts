@@ -4,11 +4,12 @@ import { Bot } from '@gatehouse/config';
 import { envelopeOf, type JsonObject, pause } from '@gatehouse/core';
 import { Refused } from '@gatehouse/routes';
 import { type Approval, type Fate, Store } from '@gatehouse/store';
-import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { LiveText, type Watcher } from './live-text.js';
 
 const STORE_PATIENCE_MS = 10_000;
 const REREAD_EVERY_MS = 1000;
+const DRAIN_MS = 10_000;
 
 export interface Ask extends Waiting {
   connection: string;
@@ -45,7 +46,7 @@ export class Unanswered extends Refused {
 
 /** Sends a message down the same path as any platform's, and waits for its answer. */
 @Injectable()
-export class Asker implements BeforeApplicationShutdown {
+export class Asker implements OnModuleDestroy {
   private readonly wakeAll = new Set<() => void>();
   private isClosing = false;
 
@@ -113,10 +114,16 @@ export class Asker implements BeforeApplicationShutdown {
     }
   }
 
-  async beforeApplicationShutdown(): Promise<void> {
+  async onModuleDestroy(): Promise<void> {
+    await this.whenNobodyWaits(DRAIN_MS);
     this.isClosing = true;
     for (const wake of this.wakeAll) wake();
-    for (let waitedMs = 0; this.wakeAll.size > 0 && waitedMs < 2 * REREAD_EVERY_MS; waitedMs += 20) await pause(20);
+    await this.whenNobodyWaits(REREAD_EVERY_MS);
+  }
+
+  private async whenNobodyWaits(limitMs: number): Promise<void> {
+    const deadline = performance.now() + limitMs;
+    while (this.wakeAll.size > 0 && performance.now() < deadline) await pause(20);
   }
 
   private async replyIn(fate: Fate | undefined): Promise<Reply | undefined> {

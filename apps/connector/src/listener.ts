@@ -1,6 +1,6 @@
 import type { Bus } from '@gatehouse/bus';
 import type { Connection } from '@gatehouse/connections';
-import { backoffMs, ChannelFailure, type InboundEvent, messageOf, pause } from '@gatehouse/core';
+import { backoffMs, ChannelFailure, type InboundEvent, messageOf, pause, tasksUntil } from '@gatehouse/core';
 import type { IntakeState, Store } from '@gatehouse/store';
 
 const STORE_PATIENCE_MS = 10_000;
@@ -32,12 +32,13 @@ export class Listener {
   }
 
   private async listen(signal: AbortSignal): Promise<void> {
-    const { channel, unsetSecret } = this.connection;
-    if (unsetSecret) throw new ChannelFailure('credentials', unsetSecret);
+    const { channel, secretFault } = this.connection;
+    if (secretFault) throw new ChannelFailure('credentials', secretFault);
     await channel.listen?.({
       signal,
       store: (events: InboundEvent[]) => this.bus.publish(this.connection.envelopesOf(events), STORE_PATIENCE_MS),
       healthy: () => this.markHealthy(),
+      every: tasksUntil(signal, () => undefined),
     });
   }
 

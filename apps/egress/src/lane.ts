@@ -40,7 +40,7 @@ export class Lane {
   }
 
   paceRules(to: Address): PaceRule[] {
-    return (this.connection.config.pacing && this.connection.channel.pace?.(to)) || [];
+    return (this.connection.config.pacing && this.connection.channel.pace?.(to, 'send')) || [];
   }
 
   /** Without Redis a send goes unpaced, and the platform's 429 is the brake. */

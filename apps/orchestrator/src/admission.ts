@@ -15,7 +15,10 @@ function asMessage(envelope: Envelope): Inbound {
   const { event } = envelope;
   return {
     ...envelope,
-    event: event.kind === 'message' ? event : { ...event, kind: 'message', text: event.value, addressed: true },
+    event:
+      event.kind === 'message'
+        ? event
+        : { ...event, kind: 'message', text: event.kind === 'press' ? event.value : '', addressed: true },
   };
 }
 

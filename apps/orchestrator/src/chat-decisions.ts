@@ -10,7 +10,8 @@ const CODES_LISTED = 20;
 
 export function choiceIn({ event, caller }: Envelope): Choice | undefined {
   if (caller) return undefined;
-  return event.kind === 'press' ? choiceInButton(event.value) : choiceInText(event.text);
+  if (event.kind === 'press') return choiceInButton(event.value);
+  return event.kind === 'message' ? choiceInText(event.text) : undefined;
 }
 
 /** Decisions that people press or type, on any channel. An approver need not be someone who may talk to the agent. */

@@ -1,5 +1,5 @@
 import { INBOUND_PATTERN } from '@gatehouse/bus';
-import { type Envelope, ENVELOPE_VERSION, messageOf } from '@gatehouse/core';
+import { BadInput, type Envelope, ENVELOPE_VERSION, messageOf, parseJson } from '@gatehouse/core';
 import { isBadData, Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
 import { Controller } from '@nestjs/common';
@@ -7,12 +7,22 @@ import { EventPattern } from '@nestjs/microservices';
 import { Admission } from './admission.js';
 
 /** The event itself is at fault, so that no retry can help. */
-const isPoison = (error: unknown) => isBadData(error) || error instanceof SyntaxError || error instanceof TypeError;
+const isPoison = (error: unknown) => isBadData(error) || error instanceof BadInput;
+
+/** Only what is used before Postgres has its say. Ingress did the validating. */
+function isWhole(envelope: Envelope | undefined): envelope is Envelope {
+  const event = envelope?.event;
+  if (!envelope || typeof event?.sender?.id !== 'string' || !event.thread) return false;
+  const content = { message: 'text', press: 'value', bounce: 'key', stop: 'platformId' }[event.kind];
+  return typeof Reflect.get(event, content) === 'string' && Number.isFinite(event.sentAt ?? envelope.receivedAt);
+}
 
 function envelopeIn(line: string): Envelope {
-  const envelope = JSON.parse(line) as Envelope;
+  const envelope = parseJson(line) as Envelope | undefined;
   // It waits in the stream until an upgraded replica takes the partition.
-  if (envelope.version > ENVELOPE_VERSION) throw new Error('An event comes from a later release than this one');
+  if (envelope && envelope.version > ENVELOPE_VERSION)
+    throw new Error('An event comes from a later release than this one');
+  if (!isWhole(envelope)) throw new BadInput('The event is not an envelope that this release wrote');
   return envelope;
 }
 

@@ -11,6 +11,7 @@ export const NO_RESULT = {
   stopped: 'The tool did not run: the turn ended first.',
   pending: 'The tool has not run yet: it waits for approval, and the outcome will follow. Do not call it again.',
   expired: 'The tool did not run: nobody approved it in time.',
+  unavailable: 'The tool did not run: it was approved, but is not available now.',
   changed: 'The tool did not run: it has changed since approval was asked for.',
   rejected: ({ votes }: Approval) => {
     const reason = votes.at(-1)?.reason;

@@ -5,6 +5,7 @@ import {
   type Identity,
   type Log,
   parseJson,
+  pause,
   type Tool,
   type Toolbox,
   type ToolCall,
@@ -84,12 +85,15 @@ export class ToolStep {
     this.holdsThread ||= draft.holdsThread;
   }
 
-  private async resume(call: ToolCall, key: string, tool: Tool | undefined, request: Approval): Promise<void> {
+  private async resume(call: ToolCall, key: string, listed: Tool | undefined, request: Approval): Promise<void> {
     const { outcome, edited, input } = request;
     if (outcome === null) return void (this.holdsThread = true);
     if (outcome === 'reject') return this.step.refuse(call, NO_RESULT.rejected(request));
     if (outcome === 'expired') return this.step.refuse(call, NO_RESULT.expired);
-    if (outcome === 'void' || tool?.version !== request.toolVersion) return this.step.refuse(call, NO_RESULT.changed);
+    if (outcome === 'void') return this.step.refuse(call, NO_RESULT.changed);
+    const tool = listed ?? (await this.awaitTool(call.name));
+    if (!tool) return this.step.refuse(call, NO_RESULT.unavailable);
+    if (tool.version !== request.toolVersion) return this.step.refuse(call, NO_RESULT.changed);
 
     const checked = await this.check(tool, edited ? input : call.arguments);
     if (edited) {
@@ -99,6 +103,17 @@ export class ToolStep {
     // A schema may fill in the time or a random id. What runs is what the approver saw.
     const isAsShown = checked.error === undefined && JSON.stringify(checked.value) === input;
     return this.run(call, key, tool, isAsShown ? checked.value : JSON.parse(input));
+  }
+
+  /** After a restart, the server of an approved tool may still be starting. */
+  private async awaitTool(name: string): Promise<Tool | undefined> {
+    const { toolbox, limits } = this.host;
+    const deadline = performance.now() + limits.seconds * 1000;
+    while (!toolbox.tools().has(name) && performance.now() < deadline) {
+      await pause(250, limits.stop);
+      limits.stop.throwIfAborted();
+    }
+    return toolbox.tools().get(name);
   }
 
   private async check(tool: Tool, json: string): Promise<{ value: unknown; error?: undefined } | { error: string }> {

@@ -1,6 +1,6 @@
 import { Bus } from '@gatehouse/bus';
 import { type Connection, Connections } from '@gatehouse/connections';
-import type { Webhook, WebhookRequest } from '@gatehouse/core';
+import type { Proof, Webhook, WebhookAnswer, WebhookRequest } from '@gatehouse/core';
 import { bodyOf, Refused } from '@gatehouse/routes';
 import { Store } from '@gatehouse/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
@@ -15,6 +15,16 @@ export interface Door {
 }
 
 const servesPrograms = ({ connection }: Door) => connection.config.channelType.descriptor.servesPrograms;
+
+const webhookRequestOf = (request: FastifyRequest): WebhookRequest => ({
+  url: `http://${request.headers.host}${request.url}`,
+  headers: request.headers,
+  body: bodyOf(request),
+});
+
+function send(reply: FastifyReply, { status, headers = {}, body }: WebhookAnswer): void {
+  void reply.code(status).headers(headers).send(body);
+}
 
 /** The connections that platforms post to. */
 @Injectable()
@@ -55,50 +65,84 @@ export class Doors implements OnApplicationBootstrap {
     return door;
   }
 
-  /** Reads a request only once its signature holds, and spends its nonce only once it has been read. */
-  async admit<T>(
-    { connection, webhook }: Door,
-    request: FastifyRequest,
-    read: (signed: WebhookRequest) => T,
-  ): Promise<T> {
-    if (!this.isSetUp(connection))
-      throw new Refused(401, 'This connection lacks a secret. "gatehouse status" says which.');
-    const signed = { headers: request.headers, body: bodyOf(request) };
-    const proof = webhook.verify(signed);
-    if (!proof) throw new Refused(401, 'The signature is missing, wrong or out of date.');
-    const content = read(signed);
-    if (proof === true) return content;
-    const isFresh = await this.store.nonces.spend(connection.name, proof).catch(() => {
-      throw new Refused(503, 'The request could not be stored. Sign it anew and send it again.');
-    });
-    if (!isFresh) throw new Refused(401, 'This nonce has been used.');
-    return content;
+  /** The doors that a request to this one is for. */
+  sharing(door: Door): Door[] {
+    const { type } = door.connection.config;
+    return door.webhook.shared
+      ? [...this.byName.values()].filter(({ connection }) => connection.config.type === type)
+      : [door];
   }
 
   /** Of these connections, the one that serves programs and whose signature the request bears, or else the first. */
-  signedBy(names: string[], request: FastifyRequest): Door | undefined {
+  async signedBy(names: string[], request: FastifyRequest): Promise<Door | undefined> {
     const doors = names.flatMap((name) => this.byName.get(name) ?? []).filter(servesPrograms);
-    const signed = { headers: request.headers, body: bodyOf(request) };
-    const verified = doors.filter(({ connection, webhook }) => !connection.unsetSecret && webhook.verify(signed));
+    const verified = (await this.proofsOf(doors, webhookRequestOf(request))).map(({ door }) => door);
     return verified.find(({ connection }) => connection.config.credentials.size > 0) ?? verified[0] ?? doors[0];
+  }
+
+  /** Reads a request only once its signature holds, and spends its nonce only once it has been read. */
+  async admit<T>(
+    doors: Door[],
+    request: FastifyRequest,
+    read: (signed: WebhookRequest, door: Door) => T | Promise<T>,
+  ): Promise<[T, ...T[]]> {
+    const signed = webhookRequestOf(request);
+    const contents = [];
+    for (const { door, proof } of await this.proofsOf(doors, signed)) {
+      contents.push(await read(signed, door));
+      if (proof !== true) await this.spend(door, proof);
+    }
+    if (contents.length > 0) return contents as [T, ...T[]];
+    if (doors.some(({ connection }) => this.isSetUp(connection)))
+      throw new Refused(401, 'The signature is missing, wrong or out of date.');
+    throw new Refused(401, 'This connection lacks a secret. "gatehouse status" says which.');
   }
 
   /** The platform hears "received" only once the broker has the events. */
   async receive(door: Door, request: FastifyRequest, reply: FastifyReply): Promise<void> {
-    const { events, answer } = await this.admit(door, request, (signed) => door.webhook.parse(signed));
-    await this.bus.publish(door.connection.envelopesOf(events), door.webhook.patienceMs - TIME_TO_ANSWER_MS);
-    void reply
-      .code(answer.status)
-      .headers(answer.headers ?? {})
-      .send(answer.body);
+    const deadline = performance.now() + door.webhook.patienceMs - TIME_TO_ANSWER_MS;
+    const parsed = await this.admit(this.sharing(door), request, async (signed, { connection, webhook }) => {
+      const { events, answer } = await webhook.parse(signed);
+      return { connection, events, answer };
+    });
+    const envelopes = parsed.flatMap(({ connection, events }) => connection.envelopesOf(events));
+    await this.bus.publish(envelopes, Math.max(deadline - performance.now(), TIME_TO_ANSWER_MS));
+    for (const { connection, events } of parsed)
+      if (events.length > 0) this.store.connectionStates.reportEvent(connection.name);
+    send(reply, parsed[0].answer);
   }
 
-  private isSetUp({ name, unsetSecret, log }: Connection): boolean {
-    if (!this.reported.has(name) || this.reported.get(name) !== unsetSecret) {
-      this.reported.set(name, unsetSecret);
-      this.store.connectionStates.reportIntake(name, unsetSecret ? 'error' : 'connected', unsetSecret);
-      if (unsetSecret) log.error({}, `This connection is stopped. ${unsetSecret}`);
+  handshake(door: Door, request: FastifyRequest, reply: FastifyReply): void {
+    const answers = this.sharing(door)
+      .filter(({ connection }) => this.isSetUp(connection))
+      .flatMap(({ webhook }) => webhook.handshake?.(webhookRequestOf(request)) ?? []);
+    const answer = answers.find(({ status }) => status < 300) ?? answers[0];
+    if (!answer) throw new Refused(door.webhook.handshake ? 403 : 405, 'This route takes signed POST requests.');
+    send(reply.header('x-content-type-options', 'nosniff'), answer);
+  }
+
+  private async proofsOf(doors: Door[], signed: WebhookRequest) {
+    const proofs = [];
+    for (const door of doors) {
+      const proof = this.isSetUp(door.connection) && (await door.webhook.verify(signed));
+      if (proof) proofs.push({ door, proof });
     }
-    return !unsetSecret;
+    return proofs;
+  }
+
+  private async spend({ connection }: Door, nonce: Exclude<Proof, boolean>): Promise<void> {
+    const isFresh = await this.store.nonces.spend(connection.name, nonce).catch(() => {
+      throw new Refused(503, 'The request could not be stored. Sign it anew and send it again.');
+    });
+    if (!isFresh) throw new Refused(401, 'This nonce has been used.');
+  }
+
+  private isSetUp({ name, secretFault, log }: Connection): boolean {
+    if (!this.reported.has(name) || this.reported.get(name) !== secretFault) {
+      this.reported.set(name, secretFault);
+      this.store.connectionStates.reportIntake(name, secretFault ? 'error' : 'connected', secretFault);
+      if (secretFault) log.error({}, `This connection is stopped. ${secretFault}`);
+    }
+    return !secretFault;
   }
 }

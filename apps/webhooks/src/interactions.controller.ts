@@ -17,7 +17,7 @@ export class InteractionsController {
   @Get()
   async read(@Param('id') id: string, @Req() request: FastifyRequest) {
     const { approval, door } = await this.find(id, request);
-    await this.doors.admit(door, request, () => undefined);
+    await this.doors.admit([door], request, () => undefined);
     const hasExpired = approval.outcome ? approval.outcome === 'expired' : approval.expiresAt <= new Date();
     if (hasExpired) throw new Refused(410, this.desk.bot.agent.notices.decisionExpired);
     return interactionOf(this.desk.bot, approval);
@@ -28,7 +28,7 @@ export class InteractionsController {
   async decide(@Param('id') id: string, @Req() request: FastifyRequest) {
     const { bot } = this.desk;
     const { approval, door } = await this.find(id, request);
-    const body = await this.doors.admit(door, request, (signed) => {
+    const [body] = await this.doors.admit([door], request, (signed) => {
       const ballot = parseBody(signed.body, ballotBody);
       // The signature leaves out the path, so only the body can tie a decision to its request.
       if (ballot.requestID !== undefined && ballot.requestID !== id)
@@ -49,7 +49,7 @@ export class InteractionsController {
   private async find(id: string, request: FastifyRequest) {
     const approval = z.uuid().safeParse(id).success ? await this.desk.store.approvals.find({ id }) : undefined;
     const connections = approval ? [approval, ...approval.prompts].map(({ connection }) => connection) : [];
-    const door = this.doors.signedBy(connections, request);
+    const door = await this.doors.signedBy(connections, request);
     if (!approval || !door) throw new Refused(404, 'There is no such request.');
     return { approval, door };
   }

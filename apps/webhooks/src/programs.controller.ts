@@ -33,7 +33,7 @@ export class ProgramsController {
   @Get('replies')
   async replies(@Param('name') name: string, @Req() request: FastifyRequest) {
     const door = this.doors.forPrograms(name);
-    const query = await this.doors.admit(door, request, () => {
+    const [query] = await this.doors.admit([door], request, () => {
       const { data } = repliesQuery.safeParse(request.query);
       if (!data) throw new BadInput('Give threadID, and optionally after: the id of the last reply that you have.');
       return data;

@@ -6,8 +6,29 @@ export function namesSender(entry: string, sender: Sender): boolean {
   return entry === sender.id || (sender.aliases?.includes(entry.toLowerCase()) ?? false);
 }
 
+export const isWildcard = (entry: string): boolean => entry.includes('*');
+
+/** Each * stands for any run of characters. With no regular expression, so that it takes linear time. */
+function matchesPattern(pattern: string, text: string): boolean {
+  const [first = '', ...rest] = pattern.toLowerCase().split('*');
+  const last = rest.pop() ?? '';
+  let at = text.startsWith(first) ? first.length : -1;
+  for (const piece of rest) {
+    const found = at < 0 ? -1 : text.indexOf(piece, at);
+    at = found < 0 ? -1 : found + piece.length;
+  }
+  return at >= 0 && text.length - last.length >= at && text.endsWith(last);
+}
+
+function letsIn(entry: string, sender: Sender): boolean {
+  if (!isWildcard(entry)) return namesSender(entry, sender) || (sender.vouched?.includes(entry.toLowerCase()) ?? false);
+  return [sender.id, ...(sender.aliases ?? []), sender.email].some(
+    (id) => id !== undefined && matchesPattern(entry, id.toLowerCase()),
+  );
+}
+
 export function admits({ allowFrom, channelType }: ConnectionConfig, sender: Sender): boolean {
   // A secret holder needs no list. One that is written all the same narrows whom they may speak for.
   if (channelType.descriptor.trustsSecretHolder && allowFrom.length === 0) return true;
-  return allowFrom.some((entry) => entry === '*' || namesSender(entry, sender));
+  return allowFrom.some((entry) => entry === '*' || letsIn(entry, sender));
 }

@@ -9,11 +9,14 @@ export interface ConnectionConfig {
   type: string;
   channelType: ChannelType;
   settings: Record<string, unknown>;
+  /** Those that the entry names. */
   credentials: Map<string, Secret>;
   allowFrom: string[];
-  audience: 'public' | 'staff';
+  /** Absent where it depends on the thread. */
+  audience?: 'public' | 'staff';
   /** For each sender. Absent for no limit. */
-  messagesPerMinute?: number;
+  quota?: { messagesPerMinute: number; messagesPerHour?: number };
+  liveReplies: boolean;
   pacing: boolean;
   requireMention: boolean;
   session: Session;

@@ -1,4 +1,5 @@
 import { CHANNEL_TYPES, loadChannelType } from '@gatehouse/channels';
+import { isWildcard } from './allow-from.js';
 import type { Bot, ConnectionConfig, ExposureConfig } from './bot.js';
 import { entriesIn } from './entries.js';
 import { type Fault, quoted, validate } from './faults.js';
@@ -54,7 +55,7 @@ async function toConnection(source: Source, faults: Fault[]): Promise<Connection
   if (!entry) return undefined;
 
   const allowFrom = entry.allowFrom.map(String);
-  const audience = entry.audience ?? (allowFrom.includes('*') ? 'public' : 'staff');
+  const audience = entry.audience ?? (allowFrom.some(isWildcard) ? 'public' : undefined);
   return {
     name,
     file,
@@ -62,12 +63,22 @@ async function toConnection(source: Source, faults: Fault[]): Promise<Connection
     channelType,
     settings: Object.fromEntries(Object.keys(descriptor.settings.shape).map((key) => [key, entry[key]])),
     credentials: new Map(
-      descriptor.credentials.map(({ id, secret }) => [id, secretOf(folder, entry, id, { hidden: secret }) as Secret]),
+      descriptor.credentials.flatMap(({ id, secret: hidden }): [string, Secret][] => {
+        const secret = secretOf(folder, entry, id, { hidden });
+        return secret ? [[id, secret]] : [];
+      }),
     ),
     allowFrom,
     audience,
-    messagesPerMinute:
-      entry.quota === false ? undefined : (entry.quota?.messagesPerMinute ?? MESSAGES_PER_MINUTE[audience]),
+    quota:
+      entry.quota === false
+        ? undefined
+        : {
+            messagesPerMinute: MESSAGES_PER_MINUTE[audience ?? 'staff'],
+            messagesPerHour: descriptor.messagesPerHour,
+            ...entry.quota,
+          },
+    liveReplies: entry.liveReplies,
     pacing: entry.pacing,
     requireMention: entry.requireMention,
     session: { ...source.session, ...entry.gatewaySession },

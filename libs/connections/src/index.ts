@@ -1,1 +1,3 @@
 export * from './connections.js';
+export * from './connection.js';
+export * from './offline.js';

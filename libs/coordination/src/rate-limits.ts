@@ -2,8 +2,6 @@ import type { PaceRule } from '@gatehouse/core';
 import type { Redis } from 'ioredis';
 import { defineScript, NOW, type Script } from './script.js';
 
-const MINUTE_MS = 60_000;
-
 // Each key holds the time at which its bucket is empty again. A slot is reserved by each rule in turn, up to the first
 // that makes the send wait: reserving a wide rule for a send that a narrow one delays would hold up other threads.
 const RESERVE_SEND = `${NOW}
@@ -18,15 +16,16 @@ const RESERVE_SEND = `${NOW}
 
 // The set holds the ids let through and the one told, so that a redelivered message gets the same answer.
 const COUNT_MESSAGE = `
-  local allowed, told, id, at, limit = KEYS[1], KEYS[2], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
-  redis.call('ZREMRANGEBYSCORE', allowed, '-inf', at - ${MINUTE_MS})
+  local allowed, told, id, at = KEYS[1], KEYS[2], ARGV[1], tonumber(ARGV[2])
+  local limit, window = tonumber(ARGV[3]), tonumber(ARGV[4])
+  redis.call('ZREMRANGEBYSCORE', allowed, '-inf', at - window)
   if redis.call('ZSCORE', allowed, id) then return 'within' end
-  if redis.call('ZCOUNT', allowed, '-inf', at + ${MINUTE_MS}) < limit then
+  if redis.call('ZCOUNT', allowed, '-inf', at + window) < limit then
     redis.call('ZADD', allowed, at, id)
-    redis.call('PEXPIRE', allowed, ${2 * MINUTE_MS})
+    redis.call('PEXPIRE', allowed, 2 * window)
     return 'within'
   end
-  redis.call('SET', told, id, 'NX', 'PX', ${MINUTE_MS})
+  redis.call('SET', told, id, 'NX', 'PX', window)
   return redis.call('GET', told) == id and 'first_over' or 'over'`;
 
 export type QuotaUse = 'within' | 'first_over' | 'over';
@@ -51,8 +50,13 @@ export class RateLimits {
   }
 
   /** Counts by when the message was written, so that a backlog which arrives at once is no flood. */
-  countMessage(sender: string, message: { id: string; writtenAt: number }, perMinute: number): Promise<QuotaUse> {
-    const key = `gatehouse:{quota:${sender}}`;
-    return this.count([`${key}:allowed`, `${key}:told`], [message.id, message.writtenAt, perMinute]);
+  countMessage(
+    sender: string,
+    message: { id: string; writtenAt: number },
+    limit: number,
+    windowMs = 60_000,
+  ): Promise<QuotaUse> {
+    const key = `gatehouse:{quota:${sender}}:${windowMs}`;
+    return this.count([`${key}:allowed`, `${key}:told`], [message.id, message.writtenAt, limit, windowMs]);
   }
 }

@@ -1,12 +1,13 @@
 /** All that Gatehouse says in its own voice. `notices` in agent.json replaces any of them. */
 export const DEFAULT_NOTICES = {
   busy: 'I am still working on an earlier message. Please send this one again when I have answered.',
-  overQuota: 'You are sending messages faster than I may answer. Please wait a minute, then try again.',
+  overQuota: 'You are sending messages faster than I may answer. Please wait a while, then try again.',
   empty: 'I found no text in that message. Please write what you need.',
   failed: 'Sorry, I could not answer that. Please send it again.',
   interrupted: 'I stopped there, to take up your newer message.',
   cancelled: 'I have stopped, as asked.',
   truncated: 'The answer reached its length limit and stops here.',
+  cut: 'The rest is too long to send here.',
   undeliverable: 'Sorry, I had an answer but could not send it here.',
 
   waiting: 'That needs approval first. I have asked for it, and will tell you the outcome.',
@@ -24,6 +25,7 @@ export const DEFAULT_NOTICES = {
 
   decisionUnknown: 'There is no such request, or it has been replaced.',
   decisionAmbiguous: 'Several requests are open. Add the code of the one that you mean: {codes}.',
+  decisionUnclear: 'I could not read that as a decision. Start your answer with one of: {choices}.',
   decisionLate: 'That request has already been decided.',
   decisionExpired: 'That request has expired.',
   decisionForbidden: 'You may not decide that request.',

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { ChannelFailure, type Headers, type HttpClient, messageOf, SEND_TIMEOUT_MS } from '@gatehouse/core';
 import { Agent, type Dispatcher } from 'undici';
 
@@ -43,7 +44,7 @@ export const http: HttpClient = ({ method, url, headers, body, signal, timeoutMs
     signal?.addEventListener('abort', onAbort);
 
     dispatcher.dispatch(
-      { origin, path: pathname + search, method, headers, body },
+      { origin, path: pathname + search, method, headers, body: typeof body === 'object' ? Readable.from(body) : body },
       {
         onRequestStart(controller) {
           request = controller;

@@ -1,1 +1,2 @@
 export * from './client.js';
+export * from './network.js';

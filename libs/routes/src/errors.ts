@@ -1,5 +1,5 @@
 import { BrokerUnavailable } from '@gatehouse/bus';
-import { BadInput, type Log, messageOf } from '@gatehouse/core';
+import { BadInput, ChannelFailure, type Log, messageOf } from '@gatehouse/core';
 import { type ArgumentsHost, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { MAX_BODY_BYTES } from './server.js';
@@ -17,7 +17,9 @@ export class Refused extends Error {
 export function refusalOf(error: unknown, log: Log): Refused {
   if (error instanceof Refused) return error;
   if (error instanceof BadInput) return new Refused(400, error.message);
-  if (error instanceof BrokerUnavailable) return new Refused(503, 'The message could not be stored. Send it again.');
+  if (error instanceof ChannelFailure) log.warn({ error: error.message }, 'A channel could not take a request');
+  if (error instanceof BrokerUnavailable || error instanceof ChannelFailure)
+    return new Refused(503, 'The message could not be stored. Send it again.');
   const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
   if (status === 404) return new Refused(404, 'There is no such route.');
   if (status === 413) return new Refused(413, `The body is larger than ${MAX_BODY_BYTES / 1024 ** 2} MiB.`);

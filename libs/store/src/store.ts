@@ -1,5 +1,6 @@
 import { Approvals } from './approvals/approvals.js';
 import { Grants } from './approvals/grants.js';
+import { ChannelNotes } from './connections/channel-notes.js';
 import { ConnectionStates } from './connections/connection-states.js';
 import type { Database } from './database.js';
 import { Deliveries } from './deliveries/deliveries.js';
@@ -15,6 +16,7 @@ export class Store {
   readonly approvals: Approvals;
   readonly grants: Grants;
   readonly nonces: Nonces;
+  readonly channelNotes: ChannelNotes;
   readonly connectionStates: ConnectionStates;
 
   constructor(readonly database: Database) {
@@ -24,6 +26,7 @@ export class Store {
     this.approvals = new Approvals(database);
     this.grants = new Grants(database);
     this.nonces = new Nonces(database);
+    this.channelNotes = new ChannelNotes(database);
     this.connectionStates = new ConnectionStates(database);
   }
 }

@@ -2,9 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { Asker } from '@gatehouse/api';
 import { Desk } from '@gatehouse/approvals';
 import { type Bot, loadBot } from '@gatehouse/config';
+import { PARTITION_LEASES } from '@gatehouse/orchestrator';
+import { runningServers } from '@gatehouse/servers';
 import { Logger } from '@gatehouse/telemetry';
 import { attachTo } from '../hosting/running-bot.js';
-import { knownUrls } from '../hosting/server-urls.js';
+import { dataDirOf, knownUrls } from '../hosting/server-urls.js';
 import { whenToldToStop } from '../hosting/stop-signal.js';
 import { startWholeStack } from '../hosting/whole-stack.js';
 import { Conversation } from '../terminal/conversation.js';
@@ -13,8 +15,9 @@ import { Conversation } from '../terminal/conversation.js';
 async function reach(bot: Bot, stack: AsyncDisposableStack, log: Logger): Promise<{ asker: Asker; desk: Desk }> {
   const { nats, redis, database } = await knownUrls(bot.folder);
   if (nats && redis && database) {
-    const { bus, store, desk } = stack.use(await attachTo(bot.folder));
-    return { asker: new Asker(bot, bus, store), desk };
+    const { bus, store, desk, coordination } = stack.use(await attachTo(bot.folder));
+    const isRunning = Object.keys(await coordination.leases.holders(PARTITION_LEASES)).length > 0;
+    if (isRunning || (await runningServers(dataDirOf(bot.folder)))) return { asker: new Asker(bot, bus, store), desk };
   }
   const { nest } = await startWholeStack(stack, { bot, log, services: ['orchestrator', 'runner', 'egress', 'api'] });
   return { asker: nest.get(Asker), desk: nest.get(Desk) };

@@ -49,7 +49,7 @@ function rootModule(
     egress: EgressModule,
     api: ApiModule.serving(bot),
   };
-  const connections = new Connections(bot, log);
+  const connections = new Connections(bot, backends.store, log);
   const shared = [
     { provide: Bot, useValue: bot },
     { provide: Logger, useValue: log },

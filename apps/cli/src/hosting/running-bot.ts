@@ -12,6 +12,12 @@ export async function attachTo(folder: string): Promise<Backends & { bot: Bot; d
   const advice = 'The bot is not running. Start it with "gatehouse up", or name the servers that it runs on.';
   const backends = await connectBackends(allOf(await knownUrls(bot.folder), advice), log);
   await requireSchema(backends);
-  const desk = new Desk(bot, new Connections(bot, log), backends.store, backends.bus, backends.coordination);
+  const desk = new Desk(
+    bot,
+    new Connections(bot, backends.store, log),
+    backends.store,
+    backends.bus,
+    backends.coordination,
+  );
   return { ...backends, bot, desk };
 }

@@ -1,7 +1,6 @@
 import { connectionSchema } from '@gatehouse/config';
+import { offlineChannel } from '@gatehouse/connections';
 import type { ChannelType } from '@gatehouse/core';
-import { http } from '@gatehouse/http';
-import { Logger } from '@gatehouse/telemetry';
 import { BotFolder } from './bot-folder.js';
 import { Credentials } from './credentials.js';
 import { Draft } from './draft.js';
@@ -10,14 +9,8 @@ import { givenValues, keysOf, readList } from './keys.js';
 import { Questions } from './questions.js';
 import { report, startStep } from './report.js';
 
-function takesWebhooks(channelType: ChannelType, name: string, settings: Record<string, unknown>): boolean {
-  const channel = channelType.create({
-    name,
-    settings,
-    credential: () => '',
-    http,
-    log: new Logger({ format: 'text' }),
-  });
+function takesWebhooks(channelType: ChannelType, settings: Record<string, unknown>): boolean {
+  const channel = offlineChannel(channelType, settings);
   return channel.webhook !== undefined && !channelType.descriptor.servesPrograms;
 }
 
@@ -64,7 +57,7 @@ export async function addConnection(
     await draft.ask(questions, 'allowFrom', message, { read: readList });
   }
   const entry = draft.finish();
-  const hasWebhook = takesWebhooks(channelType, name, entry);
+  const hasWebhook = takesWebhooks(channelType, entry);
 
   const { allowFrom = [], ...rest } = draft.values;
   const file = await writeEntry(folder, name, { ...rest, allowFrom }, credentials.variables);

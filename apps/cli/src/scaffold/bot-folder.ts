@@ -6,7 +6,11 @@ import { commandLine, shellWord } from '../shell.js';
 import { withVariable } from './env-text.js';
 import { withLine } from './lines.js';
 
-export const SCHEMA_FILES = { agent: '.schemas/agent.json', gateway: '.schemas/gateway.json' };
+export const SCHEMA_FILES = {
+  agent: '.schemas/agent.json',
+  gateway: '.schemas/gateway.json',
+  mcp: '.schemas/mcp.json',
+};
 const IGNORED = ['.env', '.gatehouse/'];
 const OWNER_ONLY = 0o600;
 
@@ -86,6 +90,7 @@ export class BotFolder {
       if (variables.size > 0 || !this.has('.env')) this.write('.env', env, { mode: OWNER_ONLY });
       this.write(SCHEMA_FILES.agent, jsonText(schemas.agent));
       this.write(SCHEMA_FILES.gateway, jsonText(schemas.gateway));
+      this.write(SCHEMA_FILES.mcp, jsonText(schemas.mcp));
       for (const [file, text] of Object.entries(create)) this.write(file, text, { flag: 'wx' });
       for (const [file, text] of Object.entries(edit)) this.write(file, text);
       for (const [from, to] of Object.entries(move)) renameSync(join(this.path, from), join(this.path, to));

@@ -4,7 +4,7 @@ import {
   type HttpResponse,
   retryAfterMs,
   sameSecret,
-  type Webhook,
+  type Proof,
   type WebhookRequest,
 } from '@gatehouse/core';
 
@@ -12,11 +12,7 @@ function signatureOf(secret: string, timestamp: string, nonce: string, body: Buf
   return createHmac('sha256', secret).update(`${timestamp}.${nonce}.`).update(body).digest('hex');
 }
 
-export function verify(
-  { headers, body }: WebhookRequest,
-  secret: string,
-  toleranceSeconds: number,
-): ReturnType<Webhook['verify']> {
+export function verify({ headers, body }: WebhookRequest, secret: string, toleranceSeconds: number): Proof {
   const { 'x-timestamp': timestamp, 'x-nonce': nonce, 'x-signature': signature } = headers;
   if (typeof timestamp !== 'string' || typeof nonce !== 'string' || typeof signature !== 'string' || !nonce)
     return false;

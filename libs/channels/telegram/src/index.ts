@@ -12,6 +12,7 @@ const telegram: ChannelType<typeof descriptor.settings.shape> = {
     const api = createBotApi(context);
     return {
       listen: (intake) => listen(api, context, intake),
+      listenPolicy: { silenceMs: 60_000, task: 'poll' },
       format,
       send: (message) => send(api, message),
       pace,

@@ -72,6 +72,7 @@ export const agentSchema = z.strictObject({
   instructions: z.string().optional().describe('The system prompt'),
   model: modelSchema.optional(),
   gatewaySession: sessionSchema.optional(),
+  publicUrl: httpUrl.optional().describe('Where this bot is reached from outside'),
   groups: groupsSchema,
   approvals: approvalsSchema,
   limits: limitsSchema.prefault({}),

@@ -1,5 +1,6 @@
 import type { ChannelDescriptor } from '@gatehouse/core';
 import { z } from 'zod';
+import { isWildcard } from '../allow-from.js';
 import { sessionSchema } from './agent.js';
 import { addFault, checkSecretKeys, despiteOtherFaults, schemaKey, secretKeys } from './values.js';
 
@@ -48,17 +49,28 @@ export const exposureSchema = z
   }, despiteOtherFaults);
 
 const quotaSchema = z.union(
-  [z.literal(false), z.strictObject({ messagesPerMinute: z.int().positive().optional().describe('For each sender') })],
+  [
+    z.literal(false),
+    z.strictObject({
+      messagesPerMinute: z.int().positive().optional().describe('For each sender'),
+      messagesPerHour: z.int().positive().optional().describe('For each sender'),
+    }),
+  ],
   { error: 'Write false, or an object such as {"messagesPerMinute": 20}.' },
 );
 
-function commonKeys({ sender }: ChannelDescriptor) {
+function commonKeys({ sender, vouches }: ChannelDescriptor) {
   const allowed = z
     .union([z.string(), z.int()], { error: 'Write the id in quotes.' })
-    .refine((entry) => entry === '*' || sender.pattern.test(String(entry)), {
-      error: 'This names no sender.',
-      params: { fix: `Write "*" for everyone, or: ${sender.hint}` },
-    });
+    .refine(
+      (entry) => isWildcard(String(entry)) || [sender, vouches].some((form) => form?.pattern.test(String(entry))),
+      {
+        error: 'This names no sender.',
+        params: {
+          fix: `Write "*" for everyone, a pattern with *, or: ${[sender.hint, vouches?.hint].filter(Boolean).join('; or ')}`,
+        },
+      },
+    );
   return {
     ...schemaKey,
     allowFrom: z.array(allowed).default([]).describe('Who may talk to the agent. Nobody, until named'),
@@ -68,6 +80,7 @@ function commonKeys({ sender }: ChannelDescriptor) {
       .describe('Who reads along. "public" hides what is internal, and has tighter quotas'),
     quota: quotaSchema.optional().describe('Limits on use, or false for none'),
     pacing: z.boolean().default(true).describe("Keep sends under the platform's rate limits"),
+    liveReplies: z.boolean().default(true).describe('Show typing and a growing reply, where the platform can'),
     requireMention: z.boolean().default(true).describe('In groups, answer only when addressed'),
     gatewaySession: sessionSchema.optional(),
   };
@@ -86,6 +99,10 @@ export function connectionSchema(type: string, descriptor: ChannelDescriptor): z
       ...commonKeys(descriptor),
     })
     .superRefine((entry, context) => {
-      for (const field of descriptor.credentials) checkSecretKeys(entry, context, field.id, field);
+      for (const field of descriptor.credentials)
+        checkSecretKeys(entry, context, field.id, field.optional ? undefined : field);
+      const keys: Record<string, unknown> = entry;
+      const has = (id: string) => (keys[`${id}EnvVar`] ?? keys[`${id}File`]) !== undefined;
+      for (const { key, problem, fix } of descriptor.check?.(entry, has) ?? []) addFault(context, key, problem, fix);
     }, despiteOtherFaults);
 }

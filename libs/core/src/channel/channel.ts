@@ -1,125 +1,83 @@
 import type { z } from 'zod';
-import type { Decision, Interaction } from '../approval.js';
-import type { Json } from '../json.js';
-import type { Log } from '../log.js';
-import type { Block } from '../markdown/tree.js';
-import type { NoticeName } from '../notices.js';
+import type { Decision } from '../approval.js';
+import type { ChannelContext } from './context.js';
 import type { ChannelDescriptor } from './descriptor.js';
-import type { Address, Button, InboundEvent, ThreadRef } from './events.js';
-import type { Headers, HttpClient } from './http.js';
+import type { Address, Attachment, ThreadRef } from './events.js';
+import type { CatchUp, Intake, ListenPolicy, Webhook } from './intake.js';
+import type { NativeStream, Typing } from './live.js';
+import type { CallKind, FileSupport, Outgoing, PaceRule, Sent, TextFormat } from './outgoing.js';
 
 /** What each `libs/channels/<type>` exports by default. */
 export interface ChannelType<Shape extends z.ZodRawShape = z.ZodRawShape> {
   descriptor: ChannelDescriptor<Shape>;
-  /** Does no I/O: every service that needs the connection calls it. */
+  /** Does no I/O and reads no credential: every service that needs the connection calls it. */
   create(context: ChannelContext<z.output<z.ZodObject<Shape>>>): Channel;
 }
 
-export interface ChannelContext<Settings = Record<string, unknown>> {
-  name: string;
-  settings: Settings;
-  /** The present value of a credential field. Ask at each use, since it may be rotated. */
-  credential(id: string): string;
-  http: HttpClient;
-  log: Log;
-}
-
-/** One connection to a platform. It has `webhook` or `listen`. Its methods fail with a `ChannelFailure`. */
+/**
+ * One connection to a platform: one way in, `send`, and whatever else the platform can do. Its methods make one
+ * attempt, and fail with a `ChannelFailure`. Receiving and sending happen in different processes.
+ */
 export interface Channel {
   webhook?: Webhook;
-  /** Runs on one replica at a time, until the signal aborts. When it throws, it is called again after a pause. */
+  /**
+   * Runs on one replica at a time, until the signal aborts. When it throws, it is called again after a growing pause.
+   * When it returns, as it does where the platform asks for a new connection, it is called again at once.
+   */
   listen?(intake: Intake): Promise<void>;
+  listenPolicy?: ListenPolicy;
+  catchUp?: CatchUp;
+  /** The bytes of a file that came in. Credentials go to the platform's own hosts alone. */
+  download?(attachment: Attachment, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
 
   /** Absent where the receiver is a program, which gets the Markdown whole and as it was written. */
   format?: TextFormat;
-  /** One attempt, with no retry. */
   send(message: Outgoing): Promise<Sent>;
-  /** The platform's rate limits on a send to this address, narrowest first. */
-  pace?(to: Address): PaceRule[];
+  /** Where a send may need more than `SEND_TIMEOUT_MS`. One with files has `FILE_TIMEOUT_MS`. */
+  sendTimeoutMs?: number;
+  /** The platform's rate limits on a call to this address, narrowest first. */
+  pace?(to: Address, call: CallKind): PaceRule[];
+  /** Pure. Where a configured `chat` is, so that we can write first. */
+  addressOf?(chat: string): { thread: ThreadRef; address: Address };
+  /** Pure. Whether people outside the team can read along, as in a public repository. */
+  isPublic?(to: Address): boolean;
 
   /** After an uncertain send: the message with this key, if it arrived. With this, a reply is sent exactly once. */
-  findSent?(message: Pick<Outgoing, 'to' | 'key'>, since: Date): Promise<Sent | undefined>;
+  findSent?(message: Pick<Outgoing, 'to' | 'key' | 'text'>, since: Date): Promise<Sent | undefined>;
+  /** `findSent` can miss a message that did arrive, so a send after it is recorded as a possible repeat. */
+  findSentMayMiss?: boolean;
   /** The receiver drops a message whose key it has seen, so an uncertain send is simply made again. */
   deduplicates?: boolean;
   /** A call with no effect that resolves when the platform answers and takes our credentials. */
   probe?(): Promise<void>;
+  /** Tries every credential, and looks for the usual mistakes of set-up. It disturbs no running bot. */
+  diagnose?(): Promise<Diagnosis>;
+
   /** Replaces a message of ours, and removes its buttons. Safe to repeat. */
   edit?(sent: Sent, message: Outgoing): Promise<void>;
+  /** With this, a reply grows by `edit`, at most this often. */
+  editEveryMs?(to: Address): number;
+  stream?: NativeStream;
+  typing?: Typing;
+  /** `send`, `edit` and `stream` show a task card. */
+  cards?: boolean;
+  files?: FileSupport;
+
   /** `send` shows `Outgoing.buttons`, and a press comes back as an event. */
   buttons?: boolean;
   /** What people must write before a keyword for it to reach us in a group, such as a mention. */
   keywordPrefix?(): string;
-  /** Pure. Where a configured `chat` is, so that we can write first. */
-  addressOf?(chat: string): { thread: ThreadRef; address: Address };
+  /** What comes before a command's verb, such as "/gatehouse ". A slash unless given. */
+  commandPrefix?(): string;
   /** How long a request for approval stays open here, unless its tool's rule says. */
   requestTtlMs?: number;
   /** For a channel that plays its own users: what the requester answers to the request that was just sent. */
   scriptedDecision?(): Decision | undefined;
 }
 
-export interface TextFormat {
-  /** Pure. Text in the tree stays text: it pings nobody and injects no markup. */
-  render(blocks: Block[]): string;
-  /** The most that one message holds, after whatever `send` adds. */
-  maxLength: number;
-  /** The length of rendered text as the platform counts it. UTF-16 units unless given. */
-  measure?(rendered: string): number;
-}
-
-export interface Outgoing {
-  to: Address;
-  /** One part, rendered. */
-  text: string;
-  /** Names this part, and is the same on every attempt. Letters, digits, dots and hyphens. */
-  key: string;
-  buttons?: Button[];
-  /** For a receiver that is a program. People can tell from the text. */
-  about?: About;
-  /** The turn, or the refused message, that this follows from. */
-  executionId?: string;
-}
-
-export type About =
-  | { kind: 'reply' }
-  | { kind: 'notice'; notice?: NoticeName }
-  /** `approval` asks for a decision, and `decision` tells how that request ended. */
-  | { kind: 'approval' | 'decision'; request: Interaction };
-
-export interface Sent {
-  id: string;
-}
-
-/** Lets `burst` sends through at once, then one in each `everyMs`, among all sends of a connection with this key. */
-export interface PaceRule {
-  key: string;
-  everyMs: number;
-  burst: number;
-}
-
-export interface Intake {
-  signal: AbortSignal;
-  /** Resolves once the events are stored. Acknowledge them to the platform only then. */
-  store(events: InboundEvent[]): Promise<void>;
-  /** Call whenever the platform has shown that intake works. */
-  healthy(): void;
-}
-
-export interface WebhookRequest {
-  headers: Headers;
-  body: Buffer;
-}
-
-export interface WebhookAnswer {
-  status: number;
-  headers?: Record<string, string>;
-  body?: Json;
-}
-
-export interface Webhook {
-  /** Checks the raw bytes, in constant time. False is answered with 401, and so is a nonce that was used before. */
-  verify(request: WebhookRequest): boolean | { nonce: string; keepMs: number };
-  /** Pure. Throws `BadInput` for a body that cannot be read. `answer` is sent once the events are stored. */
-  parse(request: WebhookRequest): { events: InboundEvent[]; answer: WebhookAnswer };
-  /** How long the platform waits for the answer. */
-  patienceMs: number;
+export interface Diagnosis {
+  botName?: string;
+  teamName?: string;
+  /** An `error` keeps the connection from working. `text` quotes the platform's own words where it has any. */
+  findings: { level: 'ok' | 'warning' | 'error'; text: string; fix?: string }[];
 }

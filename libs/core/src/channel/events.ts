@@ -1,5 +1,5 @@
 import type { Decision } from '../approval.js';
-import type { JsonObject } from '../json.js';
+import type { Json, JsonObject } from '../json.js';
 
 export interface Sender {
   /** The platform's lasting id. */
@@ -8,6 +8,12 @@ export interface Sender {
   name: string;
   /** Other identities that the platform vouches for and `allowFrom` may name, in lower case. */
   aliases?: string[];
+  /** What the platform says that they belong to, in lower case, such as "team:t1". It admits, and names no one person. */
+  vouched?: string[];
+  /** An address that the platform has verified as theirs. A mail's From is not one. */
+  email?: string;
+  /** Several people write under this id, so it is never linked to one. */
+  shared?: boolean;
 }
 
 export interface ThreadRef {
@@ -35,8 +41,36 @@ export interface InboundMessage extends EventBase {
   text: string;
   /** What the agent needs to understand the text, such as the lines that a review comment is about. */
   context?: string;
-  /** A direct message, a mention of the bot or a reply to it. */
-  addressed: boolean;
+  /** True for a direct message, a mention or a reply to the bot. `ifJoined` in a thread, which counts if the bot is in it. */
+  addressed: boolean | 'ifJoined';
+  attachments?: Attachment[];
+  /** It came as the platform's own command. `text` starts with the verb, and `replyTo` reaches the sender alone. */
+  command?: boolean;
+  /** It replies to the request for approval with this code. Its first line is read as a decision, or asked for again. */
+  answers?: string;
+}
+
+/** A file that is still on the platform. Its name and type are the sender's word. */
+export type Attachment = {
+  name?: string;
+  type?: string;
+  size?: number;
+  /** What `download` needs. It is stored, so it holds no credential. Absent for what cannot be fetched. */
+  ref?: Json;
+};
+
+/** The platform's own stop button. */
+export interface StopPress extends EventBase {
+  kind: 'stop';
+}
+
+/** The platform took a message, and now says that it did not arrive. */
+export interface Bounce extends EventBase {
+  kind: 'bounce';
+  /** The `Outgoing.key` of that message. */
+  key: string;
+  /** In the platform's words, with its code. */
+  reason: string;
 }
 
 export interface ButtonPress extends EventBase {
@@ -45,7 +79,7 @@ export interface ButtonPress extends EventBase {
   value: string;
 }
 
-export type InboundEvent = InboundMessage | ButtonPress;
+export type InboundEvent = InboundMessage | ButtonPress | StopPress | Bounce;
 
 export interface Button {
   label: string;

@@ -6,14 +6,23 @@ export type FailureKind =
   /** The platform will never take this message, or never in this thread. */
   | 'rejected'
   /** The platform refuses the connection's credentials or set-up. Only an operator can mend it. */
-  | 'credentials';
+  | 'credentials'
+  /** The platform refuses one capability, named in the details. The call had no effect, and is made again without it. */
+  | 'unsupported'
+  /** The person pressed the platform's stop button on a growing reply. */
+  | 'stopped';
+
+export type Capability = 'stream' | 'cards' | 'edit' | 'typing';
 
 export interface FailureDetails {
   retryAfterMs?: number;
-  /** The wait applies to every thread of the connection. */
+  /** The wait, or the refusal of a capability, applies to every thread of the connection. A refusal then lasts. */
   wholeConnection?: boolean;
   /** No answer came at all. */
   timedOut?: boolean;
+  capability?: Capability;
+  /** With `retry`: nothing can be sent until the person writes again. The delivery waits for that, for up to a week. */
+  untilTheyWrite?: boolean;
 }
 
 /** A channel only classifies. What follows is decided outside it. The message is logged, so it holds no secret. */

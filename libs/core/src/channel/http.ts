@@ -4,7 +4,8 @@ export interface HttpRequest {
   method: 'GET' | 'POST' | 'PATCH' | 'PUT' | 'DELETE';
   url: string;
   headers?: Record<string, string>;
-  body?: string;
+  /** Give a stream's length in `content-length`. */
+  body?: string | AsyncIterable<Uint8Array>;
   signal?: AbortSignal;
   /** For the whole exchange. `SEND_TIMEOUT_MS` unless given. */
   timeoutMs?: number;
@@ -22,7 +23,16 @@ export interface HttpResponse {
  */
 export type HttpClient = (request: HttpRequest) => Promise<HttpResponse>;
 
+/** A GET whose answer is read as it comes. It follows redirects, and sends `headers` to the first origin alone. */
+export type FetchFile = (request: {
+  url: string;
+  headers?: Record<string, string>;
+  signal: AbortSignal;
+}) => Promise<{ headers: Headers; body: AsyncIterable<Uint8Array> }>;
+
+/** For the whole of a `send`, however many calls it makes. */
 export const SEND_TIMEOUT_MS = 10_000;
+export const FILE_TIMEOUT_MS = 120_000;
 
 /** A `Retry-After` header, given in seconds or as a date, in milliseconds. */
 export function retryAfterMs(headers: Headers): number | undefined {

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { parseBody } from '../body.js';
-import type { Channel, Webhook, WebhookRequest } from './channel.js';
+import type { Channel } from './channel.js';
+import type { Parsed, WebhookRequest } from './intake.js';
 
 /** An id that a program chooses. It is echoed in a header. */
 export const chosenId = z
@@ -26,7 +27,7 @@ const eventSchema = z.object({
 });
 
 /** The event of a channel that serves programs. One that repeats an `id` is acknowledged, and not answered again. */
-export function parseProgramEvent(connection: string, { body }: WebhookRequest): ReturnType<Webhook['parse']> {
+export function parseProgramEvent(connection: string, { body }: WebhookRequest): Parsed {
   const event = parseBody(body, eventSchema);
   const id = event.id ?? randomUUID();
   const threadID = event.threadID ?? event.conversationID ?? randomUUID();

@@ -1,4 +1,4 @@
-import type { TextFormat } from '../channel/channel.js';
+import type { TextFormat } from '../channel/outgoing.js';
 import { parseMarkdown } from './parse.js';
 import { blockPieces, type Piece } from './pieces.js';
 import type { Block } from './tree.js';

@@ -1,4 +1,4 @@
-import { type Batcher, cleanText, DEFAULT_WORKSPACE } from '@gatehouse/core';
+import { type Batcher, type Capability, cleanText, DEFAULT_WORKSPACE } from '@gatehouse/core';
 import { redact } from '@gatehouse/telemetry';
 import type { Database } from '../database.js';
 
@@ -9,13 +9,20 @@ interface Report {
   state?: IntakeState;
   lastError?: string | null;
   sendError?: string | null;
+  tasks?: string[];
+  refused?: Partial<Record<Capability, string>>;
+  connectedAt?: Date;
+  lastEventAt?: Date;
 }
+
+const EVENTS_REPORTED_EVERY_MS = 5000;
 
 const storable = (error?: string) => (error === undefined ? null : redact(cleanText(error)));
 
 /** What `status` shows of each connection. Reports are written in order, and nobody waits for them. */
 export class ConnectionStates {
   private readonly reports: Batcher<Report>;
+  private readonly eventReportedAt = new Map<string, number>();
 
   constructor(private readonly database: Database) {
     this.reports = database.batcher(async (reports: Report[]) => {
@@ -32,7 +39,29 @@ export class ConnectionStates {
   }
 
   reportIntake(connection: string, state: IntakeState, error?: string): void {
-    this.report({ connection, state, lastError: storable(error) });
+    this.report({
+      connection,
+      state,
+      lastError: storable(error),
+      ...(state === 'connected' && { connectedAt: new Date() }),
+    });
+  }
+
+  reportTasks(connection: string, tasks: string[]): void {
+    this.report({ connection, tasks });
+  }
+
+  /** With the platform's words for each capability that it refuses. */
+  reportRefused(connection: string, refused: Map<Capability, string>): void {
+    this.report({ connection, refused: Object.fromEntries([...refused].map(([name, why]) => [name, storable(why)])) });
+  }
+
+  /** Something came in. The time is kept to within a few seconds. */
+  reportEvent(connection: string): void {
+    const now = Date.now();
+    if (now - (this.eventReportedAt.get(connection) ?? 0) < EVENTS_REPORTED_EVERY_MS) return;
+    this.eventReportedAt.set(connection, now);
+    this.report({ connection, lastEventAt: new Date(now) });
   }
 
   /** With no error, sends work again. */

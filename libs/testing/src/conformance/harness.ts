@@ -3,15 +3,18 @@ import {
   type Address,
   type Channel,
   ChannelFailure,
+  type ChannelContext,
   type ChannelType,
   type InboundEvent,
   type InboundMessage,
   type Outgoing,
   renderParts,
+  tasksUntil,
 } from '@gatehouse/core';
-import { http } from '@gatehouse/http';
+import { openNetwork } from '@gatehouse/http';
 import type { Delivery, FakePlatform, Said } from '../fake-platform.js';
 import { until } from '../until.js';
+import { memoryState } from './memory-state.js';
 
 export type Connection = Pick<FakePlatform, 'connection' | 'env'>;
 
@@ -30,10 +33,12 @@ export class ChannelHarness {
   readonly logs: string[] = [];
   /** Runs before each store of a channel that listens, and may hold it up or fail it. */
   beforeStore?: (events: InboundEvent[]) => void | Promise<void>;
+  /** The names given to `intake.every`. */
+  readonly tasks = new Set<string>();
   #listening?: Listening;
   #parts = 0;
 
-  constructor(type: ChannelType, { connection, env }: Connection) {
+  constructor(type: ChannelType, { connection, env }: Connection, context: Partial<ChannelContext> = {}) {
     const { descriptor } = type;
     const settings = Object.entries(connection).filter(([key]) => key in descriptor.settings.shape);
     const write = (fields: object, message: string) => void this.logs.push(`${message} ${inspect(fields)}`);
@@ -41,8 +46,12 @@ export class ChannelHarness {
       name: 'under-test',
       settings: descriptor.settings.parse(Object.fromEntries(settings)),
       credential: (id) => env[variableOf(connection, id)] ?? '',
-      http,
+      optionalCredential: (id) => env[variableOf(connection, id)],
+      ...openNetwork,
+      state: memoryState(),
+      wantsVouching: () => false,
       log: { debug: write, info: write, warn: write, error: write },
+      ...context,
     });
   }
 
@@ -52,16 +61,20 @@ export class ChannelHarness {
     if (!this.channel.listen) throw new Error('This channel does not listen');
     const lease = new AbortController();
     let isHealthy = false;
-    const ended = this.channel
-      .listen({
-        signal: lease.signal,
-        store: async (events) => {
-          await this.beforeStore?.(events);
-          this.stored.push(...overTheBus(events));
-        },
-        healthy: () => (isHealthy = true),
-      })
-      .finally(() => (this.#listening = undefined));
+    const failedTask = Promise.withResolvers<never>();
+    const listening = this.channel.listen({
+      signal: lease.signal,
+      store: async (events) => {
+        await this.beforeStore?.(events);
+        this.stored.push(...overTheBus(events));
+      },
+      healthy: () => (isHealthy = true),
+      every: tasksUntil(lease.signal, failedTask.reject, (task) => this.tasks.add(task)),
+    });
+    const ended = Promise.race([listening, failedTask.promise]).finally(() => {
+      lease.abort();
+      this.#listening = undefined;
+    });
     const settled = ended.catch(() => {});
     this.#listening = {
       ended,
@@ -79,8 +92,8 @@ export class ChannelHarness {
     const { request } = delivery;
     const { webhook } = this.channel;
     if (webhook && request) {
-      if (!webhook.verify(request)) throw new Error("The channel refused the platform's own signature");
-      return overTheBus(webhook.parse(request).events);
+      if (!(await webhook.verify(request))) throw new Error("The channel refused the platform's own signature");
+      return overTheBus((await webhook.parse(request)).events);
     }
     const known = this.stored.length;
     const accepted = await Promise.race([delivery.accepted(), this.listen().ended]);

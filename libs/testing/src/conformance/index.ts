@@ -38,3 +38,4 @@ export async function describeChannel(name: string, type: ChannelType, startFake
     describeCapabilities(subject);
   });
 }
+export { memoryState } from './memory-state.js';

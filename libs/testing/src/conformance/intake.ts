@@ -15,8 +15,8 @@ export function describeWebhook(subject: Subject): void {
   const signedRequest = () => subject.fake.say(hello).request as WebhookRequest;
 
   describe('its webhook', () => {
-    it('leaves the acknowledgement to its caller, who stores first', () => {
-      const { events, answer } = webhook().parse(signedRequest());
+    it('leaves the acknowledgement to its caller, who stores first', async () => {
+      const { events, answer } = await webhook().parse(signedRequest());
       expect(events).toHaveLength(1);
       expect(Math.floor(answer.status / 100)).toBe(2);
       expect(webhook().patienceMs).toBeGreaterThan(0);
@@ -29,27 +29,29 @@ export function describeWebhook(subject: Subject): void {
       expect(await replica.receiveMessage(delivery)).toMatchObject({ platformId, thread, sender });
     });
 
-    it.each(['', '{"cut', 'null', '[]', '\0\uFFFD'])('calls the body %j bad input', (body) => {
-      expect(() => webhook().parse({ ...signedRequest(), body: Buffer.from(body) })).toThrow(BadInput);
+    it.each(['', '{"cut', 'null', '[]', '\0\uFFFD'])('calls the body %j bad input', async (body) => {
+      const parsing = async () => webhook().parse({ ...signedRequest(), body: Buffer.from(body) });
+      await expect(parsing).rejects.toThrow(BadInput);
     });
 
     if (!subject.has('signature')) return;
 
-    it('refuses a body that was changed after it was signed', () => {
-      const { headers, body } = signedRequest();
-      expect(webhook().verify({ headers, body: Buffer.from(body.toString().replace('hello', 'jello')) })).toBe(false);
+    it('refuses a body that was changed after it was signed', async () => {
+      const request = signedRequest();
+      const body = Buffer.from(request.body.toString().replace('hello', 'jello'));
+      expect(await webhook().verify({ ...request, body })).toBe(false);
     });
 
-    it('refuses a missing or garbled signature', () => {
-      const { headers, body } = signedRequest();
-      const garbled = Object.fromEntries(Object.keys(headers).map((name) => [name, 'é']));
-      expect(webhook().verify({ headers: {}, body })).toBe(false);
-      expect(webhook().verify({ headers: garbled, body })).toBe(false);
+    it('refuses a missing or garbled signature', async () => {
+      const request = signedRequest();
+      const garbled = Object.fromEntries(Object.keys(request.headers).map((name) => [name, 'é']));
+      expect(await webhook().verify({ ...request, headers: {} })).toBe(false);
+      expect(await webhook().verify({ ...request, headers: garbled })).toBe(false);
     });
 
-    it('refuses a signature made with another secret', () => {
+    it('refuses a signature made with another secret', async () => {
       const stranger = new ChannelHarness(subject.type, subject.withWrongSecrets());
-      expect(webhook(stranger).verify(signedRequest())).toBe(false);
+      expect(await webhook(stranger).verify(signedRequest())).toBe(false);
     });
   });
 }

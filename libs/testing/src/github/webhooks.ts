@@ -27,7 +27,11 @@ export function createDelivery(
   const signature = `sha256=${createHmac('sha256', WEBHOOK_SECRET).update(body).digest('hex')}`;
 
   return {
-    request: { headers: headersWith(signature), body: Buffer.from(body) },
+    request: {
+      url: webhookUrl() ?? 'http://127.0.0.1/webhooks/github',
+      headers: headersWith(signature),
+      body: Buffer.from(body),
+    },
     async accepted() {
       const url = webhookUrl();
       if (!url) throw new Error("Set the fake's webhookUrl first");

@@ -1,0 +1,79 @@
+import type { ConnectionConfig } from '@gatehouse/config';
+import {
+  type Address,
+  type Channel,
+  ChannelFailure,
+  type ChannelState,
+  type Envelope,
+  envelopeOf,
+  type InboundEvent,
+  type Log,
+} from '@gatehouse/core';
+import { openNetwork } from '@gatehouse/http';
+import type { Store } from '@gatehouse/store';
+import type { Logger } from '@gatehouse/telemetry';
+
+export interface ConnectionHost {
+  store: Pick<Store, 'channelNotes'>;
+  log: Logger;
+  publicUrl?: string;
+}
+
+/** A configured connection, with its channel. */
+export class Connection {
+  readonly name: string;
+  readonly log: Log;
+  readonly state: ChannelState;
+  readonly channel: Channel;
+
+  constructor(
+    readonly config: ConnectionConfig,
+    { store, log, publicUrl }: ConnectionHost,
+  ) {
+    const { name, type, settings, credentials, allowFrom } = config;
+    this.name = name;
+    this.log = log.child({ connection: name, log: `gateway-${type}` });
+    this.state = store.channelNotes.of(name);
+    this.channel = config.channelType.create({
+      name,
+      settings,
+      credential: (id) => this.credential(id),
+      optionalCredential: (id) => (credentials.has(id) ? this.credential(id) : undefined),
+      ...openNetwork,
+      state: this.state,
+      wantsVouching: (claim) => allowFrom.some((entry) => entry.toLowerCase() === claim),
+      webhookUrl: publicUrl && `${publicUrl}/webhooks/${type}/${name}`,
+      log: this.log,
+    });
+  }
+
+  /** Why the connection cannot work, while one of its secrets is unset or plainly of the wrong kind. */
+  get secretFault(): string | undefined {
+    for (const { id, label, expectedPrefix = '', prefixError } of this.config.channelType.descriptor.credentials) {
+      const secret = this.config.credentials.get(id);
+      const value = secret?.read();
+      if (secret && !value) return secret.whenUnset;
+      if (value && !value.startsWith(expectedPrefix))
+        return prefixError ?? `${label} must start with ${expectedPrefix}.`;
+    }
+    return undefined;
+  }
+
+  /** Talk in a group that is not meant for the bot goes no further than this, and is stored nowhere. */
+  envelopesOf(events: InboundEvent[]): Envelope[] {
+    return events
+      .filter((event) => event.kind !== 'message' || event.addressed || !this.config.requireMention)
+      .map((event) => envelopeOf(this.name, event));
+  }
+
+  audienceOf(to: Address): 'public' | 'staff' {
+    return this.config.audience ?? (this.channel.isPublic?.(to) ? 'public' : 'staff');
+  }
+
+  private credential(id: string): string {
+    const secret = this.config.credentials.get(id);
+    const value = secret?.read();
+    if (!value) throw new ChannelFailure('credentials', secret?.whenUnset ?? `The connection names no ${id}.`);
+    return value;
+  }
+}
