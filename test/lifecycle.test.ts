@@ -9,6 +9,7 @@ import {
   agentOn,
   botFolder,
   closedAtEnd,
+  Command,
   Deployment,
   gatehouse,
   linkTo,
@@ -198,5 +199,30 @@ describe('on given servers', () => {
 
     expect((await answered)[0].statusCode).toBe(202);
     expect(await webhooks.exited).toBe(0);
+  });
+
+  it('api answers a caller who was waiting at SIGTERM', async () => {
+    const [, api] = await Promise.all([deployment.up(), deployment.run('api')]);
+    const held = model.hold('waiting');
+    const call = api.post('/agent/invoke', { input: 'waiting' });
+    await held.reached();
+    await startDrain(api);
+    await until(() =>
+      api.get('/readyz').then(
+        ({ status }) => status !== 200,
+        () => true,
+      ),
+    );
+    held.release();
+
+    expect((await call).body.output).toBe('re waiting');
+    expect(await api.exited).toBe(0);
+  });
+
+  it('chat says so when no bot runs on them, or answers by itself', async () => {
+    const chat = new Command(['chat', deployment.folder], deployment.env);
+    chat.child.stdin.end('alone\n');
+    await until(() => chat.child.stdout.closed && chat.child.stderr.closed);
+    expect(chat.output).toMatch(/re alone|not running/);
   });
 });

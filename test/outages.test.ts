@@ -137,6 +137,7 @@ describe('a bot', () => {
       ['a bad id', damaged({ id: 'no uuid' })],
       ['a bad thread', damaged({ threadId: 5 })],
       ['an unknown workspace', damaged({ workspace: 'nowhere', threadId: crypto.randomUUID() })],
+      ['no time', damaged({ receivedAt: undefined })],
     ])('sets aside one with %s, and answers those around it', async (name, line) => {
       const key = name.replaceAll(' ', '-');
       const lines = [JSON.stringify(envelope(key, 'before')), line, JSON.stringify(envelope(key, 'after'))];
