@@ -109,8 +109,8 @@ function describePace(subject: Subject): void {
   describe('pace', () => {
     it('gives every reply in a thread the same usable rules', async () => {
       const { harness, channel } = subject;
-      const rules = channel.pace?.((await harness.reply('one', 'send')).to) ?? [];
-      expect(channel.pace?.((await harness.reply('other', 'send')).to)).toEqual(rules);
+      const rules = channel.pace?.((await harness.reply('one')).to, 'send') ?? [];
+      expect(channel.pace?.((await harness.reply('other')).to, 'send')).toEqual(rules);
       expect(rules.length).toBeGreaterThan(0);
       expect(new Set(rules.map(({ key }) => key)).size).toBe(rules.length);
       expect(rules.filter(({ everyMs, burst }) => everyMs > 0 && burst >= 1)).toEqual(rules);
