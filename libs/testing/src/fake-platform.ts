@@ -1,5 +1,11 @@
 import type { WebhookRequest } from '@gatehouse/core';
 
+export interface FakeFile {
+  name: string;
+  type: string;
+  bytes: Buffer;
+}
+
 export interface Said {
   /** A small number that picks the conversation. */
   thread: number;
@@ -10,6 +16,8 @@ export interface Said {
   group?: boolean;
   /** In a group, whether the bot is mentioned. True unless given. */
   mention?: boolean;
+  /** Sent with the text, which may then be empty. A fake must serve it where its channel has `download`. */
+  file?: FakeFile;
 }
 
 /** A message of the bot's, as people see it now. */
@@ -65,6 +73,8 @@ export interface FakePlatform {
   press?(press: { thread: number; from?: number; group?: boolean; message: Shown; value: string }): Delivery;
   /** The bot's messages in a conversation, oldest first. */
   shown(thread: number): Shown[];
+  /** Where the channel has `files`: those that the bot has sent to a conversation, oldest first. */
+  shownFiles?(thread: number): Pick<FakeFile, 'bytes'>[] | Promise<Pick<FakeFile, 'bytes'>[]>;
   /** Each fault meets one of the next sends, in order. */
   failSends(...faults: SendFault[]): void;
   close(): Promise<void>;

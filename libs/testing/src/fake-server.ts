@@ -1,13 +1,15 @@
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
+import type { FakeFile } from './fake-platform.js';
 
 export interface FakeCall {
   method: string;
   url: URL;
   headers: IncomingHttpHeaders;
   body: string;
+  bytes: Buffer;
 }
 
 export interface FakeServer {
@@ -21,8 +23,8 @@ export async function startFakeServer(
 ): Promise<FakeServer> {
   const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
     const { method = 'GET', headers } = request;
-    void text(request).then(
-      (body) => handle({ method, url: new URL(url + request.url), headers, body }, response),
+    void buffer(request).then(
+      (bytes) => handle({ method, url: new URL(url + request.url), headers, body: bytes.toString(), bytes }, response),
       () => response.destroy(),
     );
   });
@@ -40,4 +42,19 @@ export async function startFakeServer(
 
 export function sendJson(response: ServerResponse, status: number, body: unknown, headers?: Record<string, string>) {
   response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+}
+
+/** The fields of a multipart body, read by Node's own parser. */
+export async function formOf({ headers, bytes }: FakeCall): Promise<Record<string, string | FakeFile>> {
+  const form = await new Response(new Uint8Array(bytes), {
+    headers: { 'content-type': headers['content-type'] ?? '' },
+  }).formData();
+  const fields: Record<string, string | FakeFile> = {};
+  for (const [key, value] of form) {
+    fields[key] =
+      typeof value === 'string'
+        ? value
+        : { name: value.name, type: value.type, bytes: Buffer.from(await value.arrayBuffer()) };
+  }
+  return fields;
 }

@@ -5,3 +5,4 @@ export * from './model/index.js';
 export * from './telegram/index.js';
 export * from './conformance/index.js';
 export * from './github/index.js';
+export * from './sample-files.js';

@@ -4,6 +4,7 @@ import type { FakePlatform } from '../fake-platform.js';
 import { describeCapabilities } from './capabilities.js';
 import { describeDescriptor } from './descriptor.js';
 import { describeEvents } from './events.js';
+import { describeFiles } from './files.js';
 import { PlatformHarness } from './harness.js';
 import { describeListen, describeWebhook } from './intake.js';
 import { describeSending } from './sending.js';
@@ -36,6 +37,7 @@ export async function describeChannel(name: string, type: ChannelType, startFake
     else describeListen(subject);
     describeSending(subject);
     describeCapabilities(subject);
+    describeFiles(subject);
   });
 }
 export { memoryState } from './memory-state.js';
