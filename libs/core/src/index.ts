@@ -10,6 +10,7 @@ export * from './channel/context.js';
 export * from './channel/descriptor.js';
 export * from './channel/events.js';
 export * from './channel/failure.js';
+export * from './channel/findings.js';
 export * from './channel/http.js';
 export * from './channel/intake.js';
 export * from './channel/live.js';

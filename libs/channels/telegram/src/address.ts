@@ -4,6 +4,8 @@ export type TelegramAddress = {
   topicId?: number;
   /** In a group, the message that is being answered. */
   messageId?: number;
+  /** The group has a username, so anyone can read it. */
+  isPublic?: true;
 };
 
 export const threadKeyOf = ({ chatId, topicId }: TelegramAddress): string =>

@@ -37,4 +37,6 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
     'For groups, send /setprivacy to @BotFather and choose Disable before you add the bot, or it will not see mentions.',
     'Open a chat with your bot and press Start.',
   ],
+  consoleUrl: 'https://t.me/BotFather',
+  whileDown: 'Telegram keeps messages for 24 hours, and button presses for 150 seconds.',
 };

@@ -1,9 +1,11 @@
 import type { ChannelType } from '@gatehouse/core';
 import { addressOf } from './address.js';
 import { descriptor } from './descriptor.js';
+import { diagnose } from './diagnose.js';
 import { listen } from './listen.js';
+import { editEveryMs, pace } from './pace.js';
 import { format } from './render.js';
-import { edit, pace, send } from './send.js';
+import { edit, send, typing } from './send.js';
 import { createBotApi } from './transport.js';
 
 const telegram: ChannelType<typeof descriptor.settings.shape> = {
@@ -19,9 +21,13 @@ const telegram: ChannelType<typeof descriptor.settings.shape> = {
       async probe() {
         await api('getMe', {});
       },
+      diagnose: () => diagnose(api),
       edit: (sent, message) => edit(api, sent, message),
+      editEveryMs,
+      typing: typing(api),
       buttons: true,
       addressOf,
+      isPublic: (to) => to.isPublic === true,
     };
   },
 };

@@ -76,7 +76,20 @@ describe('senders', () => {
 
   it('are the chat, never the stand-in, for an anonymous admin', () => {
     const standIn = { id: 1087968824, is_bot: true, first_name: 'Group' };
-    expect(parse({ text: 'hi', from: standIn, sender_chat: group })?.sender).toEqual({ id: 'chat:-100', name: 'Team' });
+    expect(parse({ text: 'hi', from: standIn, sender_chat: group })?.sender).toEqual({
+      id: 'chat:-100',
+      name: 'Team',
+      shared: true,
+    });
+  });
+
+  it('are the channel, for someone who writes as one', () => {
+    const standIn = { id: 136817688, is_bot: true, first_name: 'Channel' };
+    const channel = { id: -5, type: 'channel', title: 'News' };
+    expect(parse({ text: 'hi', from: standIn, sender_chat: channel })?.sender).toMatchObject({
+      id: 'chat:-5',
+      shared: true,
+    });
   });
 });
 
@@ -124,6 +137,12 @@ describe('a group message', () => {
 });
 
 describe('text', () => {
+  it('of a command keeps its slash, in an ordinary message', () => {
+    const message = parse({ chat: { id: 1, type: 'private' }, ...marked('/new topic', ['/new', 'bot_command']) });
+    expect(message).toMatchObject({ text: '/new topic', addressed: true });
+    expect(message).not.toHaveProperty('command');
+  });
+
   it.each(['photo', 'voice', 'sticker', 'location'])('is empty for a %s alone', (kind) => {
     expect(parse({ [kind]: {} })).toMatchObject({ text: '', sentAt: 1_700_000_000_000 });
   });

@@ -71,12 +71,13 @@ function placeOf({ chat, message_id, message_thread_id, is_topic_message }: Mess
   // Plain replies also carry a thread id. Only topics are separate conversations.
   const topicId = is_topic_message ? message_thread_id : undefined;
   const replyTo: TelegramAddress = { chatId: chat.id, topicId, messageId: isGroup ? message_id : undefined };
+  if (isGroup && chat.username) replyTo.isPublic = true;
   return { thread: { key: threadKeyOf(replyTo), isGroup }, replyTo };
 }
 
 function senderOf({ from, sender_chat: chat }: Message): Sender {
   // For anonymous admins and channels, `from` is one stand-in that all of Telegram shares.
-  return chat ? { id: `chat:${chat.id}`, name: chat.title ?? 'Anonymous' } : personOf(from);
+  return chat ? { id: `chat:${chat.id}`, name: chat.title ?? 'Anonymous', shared: true } : personOf(from);
 }
 
 function personOf(user: User | undefined): Sender {

@@ -87,7 +87,33 @@ describe('a reply', () => {
   });
 });
 
+describe('typing', () => {
+  it("shows in the question's topic", async () => {
+    const topic = { message_thread_id: 7, is_topic_message: true };
+    const { replyTo } = await harness.receiveMessage(harness.fake.sayWith({ ...inGroup, text: 'hi' }, topic));
+    await harness.channel.typing?.show(replyTo, 'hi');
+    expect(harness.fake.callsOf('sendChatAction')).toMatchObject([{ action: 'typing', message_thread_id: 7 }]);
+    expect([harness.fake.timesTyping(1), harness.fake.timesTyping(2)]).toEqual([1, 0]);
+  });
+});
+
+it.each([
+  [true, { type: 'supergroup', username: 'team' }],
+  [false, { type: 'supergroup' }],
+  [false, { type: 'private', username: 'ada' }],
+])('isPublic is %s for %j', async (expected, chat) => {
+  const delivery = harness.fake.sayWith({ thread: 1, text: 'hi' }, { chat: { id: 9, ...chat } });
+  expect(harness.channel.isPublic?.((await harness.receiveMessage(delivery)).replyTo)).toBe(expected);
+});
+
 describe('an edit', () => {
+  it('makes a reply grow in one message', async () => {
+    const reply = await harness.reply('One');
+    const sent = await harness.channel.send(reply);
+    for (const text of ['One two', 'One two', 'One two three']) await harness.channel.edit?.(sent, { ...reply, text });
+    expect(harness.fake.versions(1)).toEqual([['One', 'One two', 'One two three']]);
+  });
+
   it('is rejected when the message is gone', async () => {
     const reply = await harness.reply('an answer');
     const gone = { id: `${Number(reply.to.chatId)}:99` };
@@ -97,7 +123,7 @@ describe('an edit', () => {
 
 describe('pace', () => {
   const mostWithin = (ms: number, to: { chatId: number }, rule: number) => {
-    const { burst, everyMs } = harness.channel.pace!(to)[rule]!;
+    const { burst, everyMs } = harness.channel.pace!(to, 'send')[rule]!;
     return burst + Math.floor(ms / everyMs);
   };
 
@@ -106,8 +132,21 @@ describe('pace', () => {
     expect(mostWithin(1000, { chatId: 1 }, 1)).toBeLessThanOrEqual(30);
   });
 
+  it("counts edits as messages, and keeps typing out of a chat's budget", () => {
+    const rules = (call: 'send' | 'edit' | 'typing') => harness.channel.pace!({ chatId: -1 }, call);
+    expect(rules('edit')).toEqual(rules('send'));
+    expect(rules('typing').filter(({ key }) => rules('send').some((rule) => rule.key === key))).toMatchObject([
+      { key: 'bot' },
+    ]);
+  });
+
+  it.each([1, -1])('is not used up by a growing reply in the chat %i', (chatId) => {
+    const { channel } = harness;
+    expect(channel.editEveryMs!({ chatId })).toBeGreaterThan(channel.pace!({ chatId }, 'edit')[0]!.everyMs);
+  });
+
   it('is shared by the topics of a chat, and between chats only for the whole bot', () => {
-    const keys = (to: { chatId: number; topicId?: number }) => harness.channel.pace!(to).map(({ key }) => key);
+    const keys = (to: { chatId: number; topicId?: number }) => harness.channel.pace!(to, 'send').map(({ key }) => key);
     expect(keys({ chatId: -1, topicId: 2 })).toEqual(keys({ chatId: -1 }));
     expect(keys({ chatId: -2 }).filter((key) => keys({ chatId: -1 }).includes(key))).toHaveLength(1);
   });

@@ -1,4 +1,4 @@
-import type { Address, Button, Outgoing, PaceRule, Sent } from '@gatehouse/core';
+import type { Address, Button, Outgoing, Sent, Typing } from '@gatehouse/core';
 import type { InlineKeyboardMarkup } from '@grammyjs/types';
 import type { TelegramAddress } from './address.js';
 import { toPlainText } from './render.js';
@@ -6,17 +6,6 @@ import { type BotApi, Rejection } from './transport.js';
 
 const NO_PREVIEW = { is_disabled: true };
 const BUTTONS_IN_A_ROW = 2;
-
-// Burst and refill together keep within 30 a second for a bot, and 20 a minute in a group.
-const BOT_PACE: PaceRule = { key: 'bot', everyMs: 40, burst: 5 };
-const GROUP_PACE = { everyMs: 3400, burst: 3 };
-const PRIVATE_PACE = { everyMs: 1000, burst: 3 };
-
-export function pace(to: Address): PaceRule[] {
-  const { chatId } = to as TelegramAddress;
-  const isGroup = chatId < 0;
-  return [{ key: `chat:${chatId}`, ...(isGroup ? GROUP_PACE : PRIVATE_PACE) }, BOT_PACE];
-}
 
 export async function send(api: BotApi, message: Outgoing): Promise<Sent> {
   try {
@@ -45,6 +34,14 @@ export async function edit(api: BotApi, sent: Sent, { text }: Outgoing): Promise
     if (!isRejected(error, /message is not modified/)) throw error;
   }
 }
+
+export const typing = (api: BotApi): Typing => ({
+  lastsMs: 5000,
+  async show(to: Address) {
+    const { chatId, topicId } = to as TelegramAddress;
+    await api('sendChatAction', { chat_id: chatId, message_thread_id: topicId, action: 'typing' });
+  },
+});
 
 async function sendTo(api: BotApi, { chatId, topicId, messageId }: TelegramAddress, { text, buttons }: Outgoing) {
   const sent = await asHtmlOrPlain(text, (body, parseMode) =>

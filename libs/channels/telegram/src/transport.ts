@@ -4,6 +4,7 @@ import {
   type HttpRequest,
   type HttpResponse,
   isObject,
+  NeedsOperator,
   parseJson,
   retryAfterMs,
 } from '@gatehouse/core';
@@ -48,7 +49,7 @@ function classify(method: string, response: HttpResponse, error: Partial<ApiErro
     .replaceAll(token, '[token]')
     .replaceAll(encodeURIComponent(token), '[token]');
   const cause = `Telegram answered ${method} with ${status} (${description})`;
-  const needsOperator = (advice: string) => new ChannelFailure('credentials', `${cause}. ${advice}`);
+  const needsOperator = (advice: string) => new NeedsOperator(cause, advice);
 
   if (status === 429) {
     const seconds = error?.parameters?.retry_after;

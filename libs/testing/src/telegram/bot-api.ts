@@ -35,6 +35,7 @@ export class BotApi {
   readonly faults: SendFault[] = [];
   readonly interceptors = new Map<string, Interceptor>();
   hasWebhook = false;
+  hasPrivacyMode = false;
 
   async handle({ url, body }: FakeCall, response: ServerResponse): Promise<void> {
     try {
@@ -62,7 +63,9 @@ export class BotApi {
   #run({ method, params }: BotApiCall, response: ServerResponse): unknown {
     switch (method) {
       case 'getMe':
-        return BOT;
+        return { ...BOT, can_join_groups: true, can_read_all_group_messages: !this.hasPrivacyMode };
+      case 'getWebhookInfo':
+        return { url: this.hasWebhook ? 'https://old.example.com/secret-path' : '', pending_update_count: 0 };
       case 'getUpdates': {
         if (this.hasWebhook) throw WEBHOOK_ACTIVE;
         const connection = new AbortController();
@@ -73,6 +76,8 @@ export class BotApi {
         return this.chats.send(params as SendParams);
       case 'editMessageText':
         return this.chats.edit(params);
+      case 'sendChatAction':
+        return this.chats.act(params);
       case 'answerCallbackQuery':
         return true;
       default:

@@ -14,12 +14,14 @@ const FIRST_PRIVATE_CHAT_ID = 5_000_000_000;
 const FIRST_GROUP_ID = -4_000_000_000;
 const FIRST_SUPERGROUP_ID = -1_002_000_000_000;
 const GENERAL_TOPIC_ID = 1;
+const CHAT_ACTION = /^(typing|choose_sticker|find_location|(upload|record)_\w+)$/;
 
 interface Room {
   chat: Chat;
   thread: number;
   lastMessageId: number;
   messageIds: Set<number>;
+  timesTyping: number;
   migratedTo?: number;
 }
 
@@ -28,6 +30,8 @@ interface Post {
   messageId: number;
   topicId?: number;
   content: Omit<Shown, 'id'>;
+  /** The texts that edits have replaced. */
+  earlier?: string[];
 }
 
 export function person(from = 1): User {
@@ -70,8 +74,26 @@ export class Chats {
     if (JSON.stringify(content) === JSON.stringify(post.content)) {
       throw badRequest('message is not modified: specified new message content and reply markup are exactly the same');
     }
+    (post.earlier ??= []).push(post.content.text);
     post.content = content;
     return messageOf(post);
+  }
+
+  act({ chat_id, action }: Record<string, unknown>): true {
+    const room = this.#writableRoom(chat_id);
+    if (!CHAT_ACTION.test(String(action))) throw badRequest('wrong parameter action in request');
+    if (action === 'typing') room.timesTyping++;
+    return true;
+  }
+
+  timesTyping(thread: number): number {
+    return [...this.#rooms.values()].reduce((sum, room) => sum + (room.thread === thread ? room.timesTyping : 0), 0);
+  }
+
+  versions(thread: number): string[][] {
+    return this.#posts
+      .filter(({ room }) => room.thread === thread)
+      .map(({ earlier = [], content }) => [...earlier, content.text]);
   }
 
   shown(thread: number): Shown[] {
@@ -106,7 +128,7 @@ export class Chats {
   }
 
   #open(thread: number, chat: Chat): Room {
-    const room = { chat, thread, lastMessageId: 0, messageIds: new Set<number>() };
+    const room = { chat, thread, lastMessageId: 0, messageIds: new Set<number>(), timesTyping: 0 };
     this.#rooms.set(chat.id, room);
     return room;
   }

@@ -13,12 +13,18 @@ export interface FakeTelegram extends FakePlatform {
   pushUpdate(content: object, id?: number): Delivery;
   /** The parameters of each call of a method, oldest first. */
   callsOf(method: string): Record<string, unknown>[];
+  /** For each of the bot's messages in a chat, every text that it has had, oldest first. */
+  versions(thread: number): string[][];
+  /** How often the typing sign was shown in a chat. */
+  timesTyping(thread: number): number;
   /** The next call of the method has no effect, and is answered by `answer` or never. */
   interceptNext(method: string, answer: Interceptor): void;
   /** Whether a long poll is waiting now. */
   isPolled(): boolean;
   /** As when another program has called `setWebhook` or `deleteWebhook`. */
   setWebhook(active: boolean): void;
+  /** Only what `getMe` says. Off unless set. */
+  setPrivacyMode(on: boolean): void;
   upgradeToSupergroup(thread: number): void;
   /** Nothing written in the chat so far can be replied to. */
   deleteMessages(chat: Pick<Said, 'thread' | 'group'>): void;
@@ -43,6 +49,8 @@ export async function startFakeTelegram(): Promise<FakeTelegram> {
       }),
     pushUpdate: (content, id) => updates.push(content, id),
     shown: (thread) => chats.shown(thread),
+    versions: (thread) => chats.versions(thread),
+    timesTyping: (thread) => chats.timesTyping(thread),
     failSends: (...faults) => void api.faults.push(...faults),
     callsOf: (method) => api.calls.filter((call) => call.method === method).map(({ params }) => params),
     interceptNext: (method, answer) => void api.interceptors.set(method, answer),
@@ -51,6 +59,7 @@ export async function startFakeTelegram(): Promise<FakeTelegram> {
       api.hasWebhook = active;
       if (active) updates.endPoll('setWebhook request');
     },
+    setPrivacyMode: (on) => void (api.hasPrivacyMode = on),
     upgradeToSupergroup: (thread) => chats.upgradeToSupergroup(thread),
     deleteMessages: (chat) => chats.deleteMessages(chat),
     async close() {
