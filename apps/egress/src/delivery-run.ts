@@ -1,16 +1,29 @@
-import { ChannelFailure, messageOf, noticeOf, type Outgoing, pause, type Sent } from '@gatehouse/core';
+import {
+  ChannelFailure,
+  DEFAULT_WORKSPACE,
+  FILE_TIMEOUT_MS,
+  messageOf,
+  noticeOf,
+  type Outgoing,
+  pause,
+  SEND_TIMEOUT_MS,
+  type Sent,
+} from '@gatehouse/core';
 import { type ClaimedDelivery, type Deliveries, noticeTo, SEND_START_MS } from '@gatehouse/store';
 import { redact } from '@gatehouse/telemetry';
 import type { Lane } from './lane.js';
-import { type Part, partsOf } from './parts.js';
+import { type Remainder, remainderOf } from './live/draft-ending.js';
+import { type Part, partsOfOutcome, partsOfReply, partsOfRequest } from './parts.js';
 import { planResend, planRetry } from './retry-plan.js';
 
 const LONGEST_WAIT_IN_PLACE_MS = 250;
+const WAIT_FOR_DRAFT_MS = 100;
 
 /** Takes one claimed delivery as far as it will go now: to sent, to failed, or back into the outbox. */
 export class DeliveryRun {
   private readonly deliveries: Deliveries;
   private sendStartedAt?: number;
+  private hasTyped = false;
 
   constructor(
     private readonly lane: Lane,
@@ -21,9 +34,10 @@ export class DeliveryRun {
   }
 
   async run(): Promise<void> {
-    const { delivery } = this;
+    const { delivery, lane } = this;
     try {
-      const parts = await partsOf(delivery, this.lane.connection.channel, this.deliveries);
+      const parts = await this.parts();
+      if (!parts) return await this.postpone(WAIT_FOR_DRAFT_MS);
       for (const part of parts.slice(delivery.sentIds.length)) {
         const sent = await this.deliver(part);
         if (!sent) return;
@@ -34,26 +48,67 @@ export class DeliveryRun {
     } catch (error) {
       return this.retryOrGiveUp(error);
     }
-    this.lane.report();
+    lane.report();
     await this.deliveries.markSent(delivery);
-    if (delivery.kind === 'approval') await this.lane.playScript(delivery.details.request);
+    if (this.hasTyped) await lane.connection.channel.typing?.clear?.(delivery.address).catch(() => undefined);
+    if (delivery.kind === 'approval') await lane.playScript(delivery.details.request);
+  }
+
+  /** Nothing while a last update of the reply's draft is under way. */
+  private async parts(): Promise<Part[] | undefined> {
+    const { delivery, lane } = this;
+    const { channel } = lane.connection;
+    if (delivery.kind === 'approval') return partsOfRequest(delivery, channel);
+    if (delivery.kind === 'decision') return partsOfOutcome(delivery, channel, this.deliveries);
+
+    const { draft: id, card: wanted } = delivery.details ?? {};
+    let card = channel.cards && lane.can('cards') ? wanted : undefined;
+    let remainder: Remainder = { text: delivery.text };
+    if (id) {
+      await lane.drafting.get(id);
+      const shown = await lane.tools.store.drafts.close(id, DEFAULT_WORKSPACE);
+      if (!shown) return undefined;
+      this.hasTyped = shown.typedAt !== undefined;
+      if (shown.without?.includes('cards')) card = undefined;
+      remainder = await remainderOf(channel, delivery, { id, shown }, card);
+    }
+    if (remainder.streamed) {
+      delivery.sentIds.push(remainder.streamed.id);
+      return [];
+    }
+    if (remainder.mayLeaveDraft) delivery.repeats ||= 1;
+    return partsOfReply(delivery, channel, { ...remainder, card, notices: lane.tools.notices });
   }
 
   /** Nothing when the delivery is no longer in our hands. */
   private async deliver(part: Part): Promise<Sent | undefined> {
+    try {
+      return await this.deliverAsItIs(part);
+    } catch (error) {
+      if (!(error instanceof ChannelFailure && error.details.capability === 'cards' && part.card)) throw error;
+      // A refused card never costs the reply.
+      this.sendStartedAt = undefined;
+      this.lane.remember(error);
+      return part.text || part.files ? this.deliverAsItIs({ ...part, card: undefined }) : part.replaces;
+    }
+  }
+
+  private async deliverAsItIs(part: Part): Promise<Sent | undefined> {
     const { channel } = this.lane.connection;
     if (!(await this.keepPace(part))) return undefined;
-
     if (part.replaces && (await this.edit(part.replaces, part))) return part.replaces;
+    if (part.replaces && !part.alone) return part.replaces;
 
     const inDoubt = this.delivery.part.doubt !== undefined && !channel.deduplicates;
-    const found = inDoubt ? await this.settleDoubt(part) : undefined;
+    const message = part.replaces ? { ...part, text: part.alone } : part;
+    const found = inDoubt ? await this.settleDoubt(message) : undefined;
     if (found) return found;
-    const mustRenew = inDoubt || performance.now() - this.claimedAt > SEND_START_MS;
-    if (mustRenew && !(await this.renewClaim())) return undefined;
+    const timeoutMs = Math.max(part.files?.length ? FILE_TIMEOUT_MS : SEND_TIMEOUT_MS, channel.sendTimeoutMs ?? 0);
+    const mustRenew = inDoubt || timeoutMs > SEND_TIMEOUT_MS || performance.now() - this.claimedAt > SEND_START_MS;
+    if (mustRenew && !(await this.renewClaim(timeoutMs))) return undefined;
 
     this.sendStartedAt = performance.now();
-    const sent = await channel.send(part.replaces ? { ...part, text: part.alone } : part);
+    const sent = await channel.send(message);
     this.sendStartedAt = undefined;
     return sent;
   }
@@ -64,7 +119,8 @@ export class DeliveryRun {
       await this.lane.connection.channel.edit?.(sent, part);
       return true;
     } catch (error) {
-      if (error instanceof ChannelFailure && error.kind === 'rejected') return false;
+      if (!(error instanceof ChannelFailure) || error.details.capability === 'cards') throw error;
+      if (error.kind === 'rejected' || error.kind === 'unsupported' || error.kind === 'stopped') return false;
       throw error;
     }
   }
@@ -73,14 +129,14 @@ export class DeliveryRun {
   private async settleDoubt(part: Outgoing): Promise<Sent | undefined> {
     const { delivery } = this;
     const { channel, log } = this.lane.connection;
-    const canAsk = channel.findSent !== undefined;
-    if (!canAsk) await channel.probe?.();
     const found = await channel.findSent?.(part, new Date(delivery.createdAt));
     if (found) return found;
+    const isKnownMissing = channel.findSent !== undefined && !channel.findSentMayMiss;
+    if (!isKnownMissing) await channel.probe?.();
 
-    const resend = planResend(delivery.part, canAsk);
+    const resend = planResend(delivery.part, isKnownMissing);
     if (!resend) throw new ChannelFailure('rejected', 'The platform confirmed none of the sends.');
-    if (!canAsk) {
+    if (!isKnownMissing) {
       delivery.repeats++;
       log.warn({ delivery: delivery.id, after: delivery.part.doubt }, 'Sending a reply again that may have arrived');
     }
@@ -89,8 +145,8 @@ export class DeliveryRun {
   }
 
   /** False when the slot is far enough off that the delivery went back to wait for it. */
-  private async keepPace({ to }: Outgoing): Promise<boolean> {
-    const rules = this.lane.paceRules(to);
+  private async keepPace({ to, replaces }: Part): Promise<boolean> {
+    const rules = this.lane.paceRules(to, replaces ? 'edit' : 'send');
     const { part } = this.delivery;
     while ((part.paced ??= 0) < rules.length) {
       const { passed, waitMs } = await this.lane.reserve(rules.slice(part.paced));
@@ -104,9 +160,9 @@ export class DeliveryRun {
     return true;
   }
 
-  private renewClaim(): Promise<boolean> {
+  private renewClaim(timeoutMs = SEND_TIMEOUT_MS): Promise<boolean> {
     this.claimedAt = performance.now();
-    return this.deliveries.markSending(this.delivery);
+    return this.deliveries.markSending(this.delivery, timeoutMs);
   }
 
   private async postpone(waitMs: number, error?: string): Promise<void> {
@@ -123,14 +179,17 @@ export class DeliveryRun {
         ? error
         : new ChannelFailure(sendStartedAt ? 'uncertain' : 'rejected', messageOf(error), { timedOut: true });
     const cause = redact(failure.message);
-    const plan = planRetry(delivery.part, failure, sendingForMs);
+    const plan = planRetry(delivery, failure, sendingForMs);
 
     if (plan.giveUp) {
       lane.connection.log.error({ delivery: delivery.id, error: cause }, 'Gave up on a reply');
       const to = { connection: lane.connection.name, threadId: delivery.threadId, address: delivery.address };
-      const isAwaited = delivery.kind === 'reply' || delivery.kind === 'approval';
-      const notice = isAwaited ? noticeTo(to, noticeOf(lane.tools.notices, 'undeliverable')) : undefined;
-      await this.deliveries.markFailed(delivery, cause, notice);
+      const isAwaited = (delivery.kind === 'reply' || delivery.kind === 'approval') && !failure.details.untilTheyWrite;
+      await this.deliveries.markFailed(
+        delivery,
+        cause,
+        isAwaited ? noticeTo(to, noticeOf(lane.tools.notices, 'undeliverable')) : undefined,
+      );
       return;
     }
     lane.connection.log.warn(
@@ -138,7 +197,7 @@ export class DeliveryRun {
       'A send failed; trying again',
     );
     if (failure.kind === 'credentials') lane.report(cause);
-    if (failure.details.wholeConnection) lane.holdEverywhere(plan.waitMs);
+    if (failure.details.retryAfterMs !== undefined) lane.yieldToAnswers(failure);
     delivery.part = plan.part;
     await this.postpone(plan.waitMs, cause);
   }

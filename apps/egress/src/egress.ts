@@ -33,7 +33,11 @@ export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown
     );
     signal.addEventListener(
       'abort',
-      this.bus.holds.listen(({ connection, ms }) => this.laneOf(connection)?.worker.hold(ms)),
+      this.bus.holds.listen(({ connection, ms }) => this.laneOf(connection)?.hold(ms)),
+    );
+    signal.addEventListener(
+      'abort',
+      this.bus.snapshots.listen((snapshot) => this.laneOf(snapshot.connection)?.show(snapshot)),
     );
     const sweep = async (cursor?: string) => {
       const { found, next } = await this.store.deliveries.sweep(cursor);
@@ -48,7 +52,11 @@ export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown
     await settlesWithin(1000, this.bus.flush());
     this.stopping.abort();
     const workers = [...this.lanes.values()].map(({ worker }) => worker);
-    const allIdle = () => Promise.all(workers.map((worker) => worker.whenIdle()));
+    const allIdle = () =>
+      Promise.all([
+        ...workers.map((worker) => worker.whenIdle()),
+        ...[...this.lanes.values()].flatMap(({ drafting }) => [...drafting.values()]),
+      ]);
     // A wake-up that came during a claim is still waiting for the next one.
     await settlesWithin(1000, allIdle());
     for (const worker of workers) worker.stop();

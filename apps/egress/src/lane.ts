@@ -1,16 +1,28 @@
 import { decide, type Desk, voterOf } from '@gatehouse/approvals';
-import type { Bus } from '@gatehouse/bus';
+import type { Bus, Snapshot } from '@gatehouse/bus';
 import type { AgentConfig } from '@gatehouse/config';
 import type { Connection } from '@gatehouse/connections';
 import { type Coordination, ThreadWorker } from '@gatehouse/coordination';
-import { type Address, type Interaction, messageOf, type PaceRule } from '@gatehouse/core';
+import {
+  type Address,
+  type CallKind,
+  type Capability,
+  type ChannelFailure,
+  DEFAULT_WORKSPACE,
+  type Interaction,
+  messageOf,
+  type PaceRule,
+} from '@gatehouse/core';
 import type { ClaimedDelivery, Store } from '@gatehouse/store';
 import type { Logger } from '@gatehouse/telemetry';
 import { DeliveryRun } from './delivery-run.js';
+import { DraftRun } from './live/draft-run.js';
 
 const SENDS_AT_ONCE = 128;
+const DRAFTS_AT_ONCE = 64;
 // A longer wait is left to the sweep, and costs no timer.
 const LONGEST_TIMER_MS = 10_000;
+const QUIET_AFTER_LIMIT_MS = 2000;
 
 export interface LaneTools {
   store: Store;
@@ -24,8 +36,11 @@ export interface LaneTools {
 /** One connection's sends on this replica. */
 export class Lane {
   readonly worker: ThreadWorker<ClaimedDelivery>;
+  readonly drafting = new Map<string, Promise<unknown>>();
   /** Null until something is known. */
   private sendError: string | undefined | null = null;
+  private readonly refused = new Map<Capability, string>();
+  private noDraftsUntil = 0;
 
   constructor(
     readonly connection: Connection,
@@ -37,10 +52,45 @@ export class Lane {
       run: (delivery, claimedAt) => new DeliveryRun(this, delivery, claimedAt).run(),
       log: tools.log,
     });
+    // A plan or a setting may have changed since the last start.
+    tools.store.connectionStates.reportRefused(connection.name, this.refused);
   }
 
-  paceRules(to: Address): PaceRule[] {
-    return (this.connection.config.pacing && this.connection.channel.pace?.(to, 'send')) || [];
+  /** A snapshot is dropped whenever there is better to do. The next one has all that it had. */
+  show(snapshot: Snapshot): void {
+    const { id, threadId, version } = snapshot;
+    if (this.drafting.has(id) || this.drafting.size >= DRAFTS_AT_ONCE || performance.now() < this.noDraftsUntil) return;
+    const { drafts } = this.tools.store;
+    const claimedAt = performance.now();
+    const work = drafts
+      .claim({ id, workspace: DEFAULT_WORKSPACE, threadId, version })
+      .then(
+        async (draft) =>
+          draft &&
+          drafts.release({ ...draft, shown: await new DraftRun(this, snapshot, draft.shown, claimedAt).run() }),
+      )
+      .catch((error: unknown) => this.tools.log.warnSparingly({ error: messageOf(error) }, 'A live update broke off'))
+      .finally(() => this.drafting.delete(id));
+    this.drafting.set(id, work);
+  }
+
+  can(capability: Capability): boolean {
+    return !this.refused.has(capability);
+  }
+
+  /** A refusal that holds for the whole connection is not asked for again, and shows in `status`. */
+  remember({ message, details: { capability, wholeConnection } }: ChannelFailure): void {
+    if (!capability || !wholeConnection || this.refused.has(capability)) return;
+    this.refused.set(capability, message);
+    this.connection.log.warn(
+      { capability, error: message },
+      'The platform refuses a capability; replies go without it',
+    );
+    this.tools.store.connectionStates.reportRefused(this.connection.name, this.refused);
+  }
+
+  paceRules(to: Address, call: CallKind): PaceRule[] {
+    return (this.connection.config.pacing && this.connection.channel.pace?.(to, call)) || [];
   }
 
   /** Without Redis a send goes unpaced, and the platform's 429 is the brake. */
@@ -51,13 +101,31 @@ export class Lane {
     });
   }
 
+  async hasSpareRoom(to: Address, call: CallKind): Promise<boolean> {
+    const rules = this.paceRules(to, call);
+    return rules.length === 0 || this.tools.rateLimits.takeSpare(this.connection.name, rules).catch(() => false);
+  }
+
+  /** After a rate limit, what room there is goes to final answers. */
+  yieldToAnswers({ details: { retryAfterMs, wholeConnection } }: ChannelFailure): void {
+    this.noDraftsUntil = performance.now() + (retryAfterMs ?? 0) + QUIET_AFTER_LIMIT_MS;
+    if (!wholeConnection || !retryAfterMs) return;
+    this.hold(retryAfterMs);
+    this.tools.bus.holds.send({ connection: this.connection.name, ms: retryAfterMs });
+  }
+
+  hold(ms: number): void {
+    this.worker.hold(ms);
+    this.noDraftsUntil = Math.max(this.noDraftsUntil, performance.now() + ms + QUIET_AFTER_LIMIT_MS);
+  }
+
   lookLater(threadId: string, ms: number): void {
     if (ms <= LONGEST_TIMER_MS) setTimeout(() => this.worker.look([threadId]), ms + 5).unref();
   }
 
-  holdEverywhere(ms: number): void {
-    this.worker.hold(ms);
-    this.tools.bus.holds.send({ connection: this.connection.name, ms });
+  async stopTurn(threadId: string): Promise<void> {
+    const turnId = await this.tools.store.turns.askToStop({ threadId, askedAt: Date.now() });
+    if (turnId) this.tools.bus.interrupts.send(turnId);
   }
 
   /** Answers a request as its requester, on a channel that plays its own users. */

@@ -1,7 +1,8 @@
 import { Bus } from '@gatehouse/bus';
 import { Bot } from '@gatehouse/config';
+import { Connections } from '@gatehouse/connections';
 import { Coordination } from '@gatehouse/coordination';
-import { type Envelope, type InboundMessage, noticeOf } from '@gatehouse/core';
+import { type Bounce, type Envelope, type InboundMessage, noticeOf } from '@gatehouse/core';
 import { type Arrival, Store, type Verdict } from '@gatehouse/store';
 import { Injectable } from '@nestjs/common';
 import { ChatDecisions, choiceIn } from './chat-decisions.js';
@@ -27,6 +28,7 @@ function asMessage(envelope: Envelope): Inbound {
 export class Admission {
   constructor(
     private readonly bot: Bot,
+    private readonly connections: Connections,
     private readonly gate: Gate,
     private readonly decisions: ChatDecisions,
     private readonly store: Store,
@@ -34,20 +36,62 @@ export class Admission {
     private readonly coordination: Coordination,
   ) {}
 
-  /** In order. A decision is made only once all before it are stored. */
+  /** In order. Whatever is not a question is acted on only once all before it are stored. */
   async admit(envelopes: Envelope[]): Promise<void> {
     let questions: Inbound[] = [];
-    for (const envelope of envelopes) {
-      const choice = choiceIn(envelope);
-      if (choice) {
+    for (const envelope of await this.meantForUs(envelopes)) {
+      const action = this.actionOn(envelope);
+      if (action) {
         await this.admitQuestions(questions);
         questions = [];
       }
-      const verdict = choice && (await this.decisions.decide(envelope, choice));
+      const verdict = await action?.();
       if (verdict) await this.storeAndWake([this.arrivalOf(asMessage(envelope), verdict)]);
       else if (envelope.event.kind === 'message') questions.push(envelope as Inbound);
     }
     await this.admitQuestions(questions);
+  }
+
+  /** Talk with no mention counts only in a thread that the agent is in. The rest is stored nowhere. */
+  private async meantForUs(envelopes: Envelope[]): Promise<Envelope[]> {
+    const isDoubtful = ({ event, connection }: Envelope) =>
+      event.kind === 'message' &&
+      event.addressed === 'ifJoined' &&
+      this.bot.connections.get(connection)?.requireMention !== false;
+    if (!envelopes.some(isDoubtful)) return envelopes;
+    const joined = await this.store.messages.joined(envelopes.filter(isDoubtful).map(({ threadId }) => threadId));
+    return envelopes.filter((envelope) =>
+      isDoubtful(envelope) ? joined.has(envelope.threadId) : joined.add(envelope.threadId),
+    );
+  }
+
+  /** An action that gives no verdict leaves a message to the agent. */
+  private actionOn(envelope: Envelope): (() => Promise<Verdict | undefined>) | undefined {
+    const { event } = envelope;
+    if (event.kind === 'bounce') return () => this.noteBounce(envelope.connection, event);
+    if (event.kind === 'stop') return () => this.stopTurn(envelope);
+    const choice = choiceIn(envelope);
+    return choice && (() => this.decisions.decide(envelope, choice));
+  }
+
+  private async noteBounce(connection: string, { key, reason }: Bounce): Promise<undefined> {
+    const isNews = await this.store.deliveries.bounce(connection, key, reason);
+    if (isNews)
+      this.connections
+        .get(connection)
+        ?.log.error({ delivery: key, error: reason }, 'The platform took a reply, and could not deliver it');
+  }
+
+  private async stopTurn({ id, threadId, receivedAt: askedAt, event }: Envelope): Promise<Verdict> {
+    const isRepeat = await this.store.messages.fateOf(id);
+    const turnId = isRepeat
+      ? undefined
+      : await this.store.turns.askToStop({ threadId, askedAt, senderId: event.sender.id });
+    if (turnId) {
+      this.bus.interrupts.send(turnId);
+      this.coordination.turnQueue.wake(threadId);
+    }
+    return { outcome: 'command' };
   }
 
   private async admitQuestions(envelopes: Inbound[]): Promise<void> {

@@ -1,4 +1,4 @@
-import { type Choice, choiceInButton, choiceInText, decide, Desk, voterOf } from '@gatehouse/approvals';
+import { type Choice, choiceInButton, choiceInReply, choiceInText, decide, Desk, voterOf } from '@gatehouse/approvals';
 import { admits, Bot } from '@gatehouse/config';
 import { Coordination } from '@gatehouse/coordination';
 import { type Envelope, type Notice, noticeOf } from '@gatehouse/core';
@@ -8,10 +8,15 @@ import { Injectable } from '@nestjs/common';
 const REFUSALS_A_MINUTE = 10;
 const CODES_LISTED = 20;
 
-export function choiceIn({ event, caller }: Envelope): Choice | undefined {
+/** A reply to a request is about that request, whether or not it can be read as a decision. */
+type Reading = Choice | { decision?: undefined; code: string };
+
+export function choiceIn({ event, caller }: Envelope): Reading | undefined {
   if (caller) return undefined;
   if (event.kind === 'press') return choiceInButton(event.value);
-  return event.kind === 'message' ? choiceInText(event.text) : undefined;
+  if (event.kind !== 'message' || event.command) return undefined;
+  const code = event.answers;
+  return code ? { ...choiceInReply(event.text), code } : choiceInText(event.text);
 }
 
 /** Decisions that people press or type, on any channel. An approver need not be someone who may talk to the agent. */
@@ -25,7 +30,7 @@ export class ChatDecisions {
   ) {}
 
   /** Nothing when the words turn out to be about no request, and so are for the agent. */
-  async decide(envelope: Envelope, choice: Choice): Promise<Verdict | undefined> {
+  async decide(envelope: Envelope, choice: Reading): Promise<Verdict | undefined> {
     const { id, connection, event, threadId } = envelope;
     const { notices } = this.bot.agent;
     // A message that is delivered again must not meet a request that has opened since.
@@ -45,6 +50,12 @@ export class ChatDecisions {
       return this.refuse(envelope, noticeOf(notices, 'decisionAmbiguous', { codes }));
     }
 
+    if (!choice.decision) {
+      // Once the request is closed, a reply to it is ordinary talk.
+      const choices = request.decisions.join(', ');
+      return request.outcome ? undefined : this.refuse(envelope, noticeOf(notices, 'decisionUnclear', { choices }));
+    }
+
     const voter = voterOf(this.bot, connection, event.sender);
     const result = await decide(this.desk, { id: request.id }, { ...choice, code: request.code, voter, messageId: id });
     if (result.accepted) return { outcome: 'decision', notice: result.notice };
@@ -55,7 +66,7 @@ export class ChatDecisions {
     return mayHear || result.status !== 403 ? this.refuse(envelope, result.notice) : undefined;
   }
 
-  private async requestsMeantBy(envelope: Envelope, { code }: Choice): Promise<Approval[]> {
+  private async requestsMeantBy(envelope: Envelope, { code }: Reading): Promise<Approval[]> {
     if (code) return [await this.store.approvals.find({ code })].filter((request) => request !== undefined);
     const shown = await this.shownHere(envelope);
     const [last] = shown;

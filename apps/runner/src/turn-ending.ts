@@ -1,7 +1,8 @@
 import { tokensOf } from '@gatehouse/agents';
 import { ruleFor } from '@gatehouse/approvals';
 import { AgentFailure, type Answer, BETWEEN_STEPS, messageOf, type NoticeName, saidIn } from '@gatehouse/core';
-import { type Approval, type ClaimedTurn, noticeTo, type TurnProgress, type TurnStop } from '@gatehouse/store';
+import { type Approval, type ClaimedTurn, type NewDelivery, type TurnProgress, type TurnStop } from '@gatehouse/store';
+import type { LiveReply } from './live-reply.js';
 import type { RunnerTools } from './runner-tools.js';
 import { AwaitsApproval, Cancelled, HandedOver } from './stops.js';
 import { Step } from './tool-results.js';
@@ -19,6 +20,7 @@ export class TurnEnding {
     private readonly tools: RunnerTools,
     private readonly claimed: ClaimedTurn,
     private readonly progress: TurnProgress,
+    private readonly live: LiveReply,
   ) {}
 
   answered({ truncated }: Answer): Promise<void> {
@@ -28,7 +30,10 @@ export class TurnEnding {
   }
 
   stoppedBy(cause: unknown): Promise<void> {
-    if (cause instanceof HandedOver) return this.tools.store.turns.release(this.claimed);
+    if (cause instanceof HandedOver) {
+      this.live.end('pending');
+      return this.tools.store.turns.release(this.claimed);
+    }
     if (cause instanceof AwaitsApproval) return this.awaitApproval(cause);
     if (cause instanceof Cancelled) return this.cutShort('cancelled', cause.notice);
     return this.cutShort('failed', 'failed', this.logFailure(cause));
@@ -43,9 +48,13 @@ export class TurnEnding {
     return this.store({ state: 'answered', text: saidIn(transcript), notice: 'waiting', drafts });
   }
 
-  private async cutShort(state: 'cancelled' | 'failed', notice: NoticeName, failure?: string): Promise<void> {
+  private async cutShort(state: 'cancelled' | 'failed', cause: NoticeName, failure?: string): Promise<void> {
     const { store, desk, bot } = this.tools;
-    new Step(this.progress.transcript).closeOpenCalls();
+    const { transcript } = this.progress;
+    new Step(transcript).closeOpenCalls();
+    const unfinished = this.live.said.slice(saidIn(transcript).length).trimStart();
+    if (state === 'cancelled' && unfinished) transcript.push({ role: 'assistant', text: unfinished });
+    const notice = (cause === 'interrupted' && (await store.turns.stopNoticeOf(this.claimed.id))) || cause;
     // Only a turn that was saved before can have requests. A runner that has lost the turn must not void them.
     if (this.claimed.transcript) {
       await store.database.persist(async () => {
@@ -70,21 +79,55 @@ export class TurnEnding {
     return failure;
   }
 
+  /** What the turn's own thread is sent. A turn that pauses sends what it has said, so that the request follows it. */
+  private ownDelivery({ state, text, notice }: Outcome): Pick<TurnStop, 'delivered'> & { own: NewDelivery[] } {
+    const { live } = this;
+    const { connection, threadId, replyTo: address, question, delivered: before } = this.claimed;
+    const isCutShort = state === 'failed' || state === 'cancelled';
+    const { draft, card } = live.end(
+      isCutShort ? 'error' : state === 'waiting' ? 'pending' : 'complete',
+      isCutShort && !live.said ? text : undefined,
+    );
+    if (question.caller) return { own: [] };
+
+    // What people have watched grow is not taken away from them.
+    const seen = isCutShort && live.hasShownText ? live.unsent(live.said).trimEnd() : '';
+    const unsent = isCutShort ? (seen && seen + BETWEEN_STEPS) + text : live.unsent(text);
+    const delivered = state === 'waiting' ? { length: text.length, pauses: (before?.pauses ?? 0) + 1 } : undefined;
+    if (!unsent && !draft) return { own: [], delivered };
+    const content = { connection, threadId, address, text: unsent };
+    const details = draft || card ? { draft, card } : undefined;
+    return {
+      own: [
+        notice
+          ? { ...content, kind: 'notice', details: { ...details, notice } }
+          : { ...content, kind: 'reply', details },
+      ],
+      delivered,
+    };
+  }
+
   private async store({ state, failure, text, notice, drafts }: Outcome): Promise<void> {
     const { store, bus, desk } = this.tools;
-    const { id, connection, threadId, replyTo, question } = this.claimed;
+    const { id, question } = this.claimed;
     const { transcript, merged } = this.progress;
 
-    const deliveries = drafts?.flatMap((draft) => desk.prompts.asking(draft)) ?? [];
-    if (!question.caller && state !== 'waiting') {
-      const to = { connection, threadId, address: replyTo };
-      deliveries.unshift(notice ? noticeTo(to, { name: notice, text }) : { ...to, kind: 'reply', text });
-    }
+    const { own, delivered } = this.ownDelivery({ state, text, notice });
+    const deliveries = [...own, ...(drafts?.flatMap((draft) => desk.prompts.asking(draft)) ?? [])];
     // A question that made the model fail would make every later turn fail too. What tools did is never forgotten.
     const isHistory = state === 'failed' ? transcript.some(({ role }) => role === 'tool') : state !== 'waiting';
     const historyTokens = isHistory ? tokensOf(transcript) : 0;
     const reply = question.caller ? text : undefined;
-    await store.turns.stop({ ...this.progress, state, failure, historyTokens, reply, deliveries, approvals: drafts });
+    await store.turns.stop({
+      ...this.progress,
+      state,
+      failure,
+      historyTokens,
+      reply,
+      delivered,
+      deliveries,
+      approvals: drafts,
+    });
 
     for (const delivery of deliveries) bus.wakeEgress(delivery.connection, delivery.threadId);
     if (question.caller) for (const each of [id, ...merged]) bus.progressOf(each).send({ type: 'settled' });

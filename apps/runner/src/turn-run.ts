@@ -10,6 +10,7 @@ import {
   type UserEntry,
 } from '@gatehouse/core';
 import type { ClaimedTurn, Question, TurnProgress } from '@gatehouse/store';
+import { LiveReply } from './live-reply.js';
 import type { RunnerTools } from './runner-tools.js';
 import { Cancelled, HandedOver } from './stops.js';
 import { Step } from './tool-results.js';
@@ -30,6 +31,7 @@ export class TurnRun {
   private readonly progress: TurnProgress;
   private readonly transcript: Entry[];
   private readonly identity: Identity;
+  private readonly live: LiveReply;
   private steers: Question[];
   private deltas = 0;
 
@@ -43,6 +45,7 @@ export class TurnRun {
     const { sender } = question;
     this.transcript = claimed.transcript ? [...claimed.transcript] : [entryOf(question)];
     this.progress = { id, attempt, ...usage, transcript: this.transcript, merged: [] };
+    this.live = new LiveReply(tools, claimed, this.transcript);
     this.steers = claimed.steers ?? [];
     const groups = groupsOf(tools.bot, voterOf(tools.bot, connection, sender));
     this.identity = { person: { id: sender.id, name: sender.name }, groups, connection, thread: threadId };
@@ -62,7 +65,7 @@ export class TurnRun {
     const { turnSeconds } = bot.agent.limits;
     const overtime = () => this.giveUp(new AgentFailure(`the turn ran for more than ${turnSeconds} s`));
     const timer = setTimeout(overtime, turnSeconds * 1000);
-    const ending = new TurnEnding(this.tools, this.claimed, this.progress);
+    const ending = new TurnEnding(this.tools, this.claimed, this.progress, this.live);
     if (this.claimed.takeovers > MAX_TAKEOVERS) this.giveUp(new AgentFailure('every runner that took this turn died'));
     await agent
       .run(this.turn())
@@ -98,6 +101,7 @@ export class TurnRun {
 
   private readonly emit = (delta: Delta): void => {
     const { id, attempt, question } = this.claimed;
+    this.live.hear(delta);
     if (question.caller?.live)
       this.tools.bus.progressOf(id).send({ type: 'delta', attempt, index: this.deltas++, delta });
   };

@@ -12,7 +12,8 @@ type Finished = DeliveryContent & { id: string; text: string; finishedAt: Date }
 
 function replyOf({ id, finishedAt: createdAt, ...delivery }: Finished) {
   const { kind, text, details } = delivery;
-  if (kind === 'reply' || kind === 'notice') return { id, kind, text, notice: details?.notice, createdAt };
+  if (kind === 'reply' || kind === 'notice')
+    return { id, kind, text, notice: kind === 'notice' ? details.notice : undefined, createdAt };
   const shown = kind === 'approval' ? `${text}\n\n${details.footer}` : details.footer;
   return { id, kind, text: shown, request: details.request, createdAt };
 }

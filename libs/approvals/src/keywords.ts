@@ -33,6 +33,25 @@ export function choiceInText(text: string): Choice | undefined {
   return code && (decision === 'reject' || decision === 'cancel') ? { decision, code, reason: rest } : undefined;
 }
 
+/** In a reply to a request, the first line need only begin with the word: "Approved, thanks". */
+export function choiceInReply(text: string): Choice | undefined {
+  const line = text.trim().split('\n', 1)[0] ?? '';
+  const exact = choiceInText(/^edit\b/i.test(line) ? text : line);
+  if (exact) return exact;
+  const [, word, rest = ''] =
+    /^(approve(?:[_ -](?:session|always))?|reject|cancel)(?:d|ed|led)?\b[\s.,:!]*(.*)/i.exec(line) ?? [];
+  const choice = word ? choiceInText(word) : undefined;
+  // A question or a condition is no approval.
+  if (
+    !choice ||
+    /\?|\b(if|but|not|unless|only|when|once|provided|except|after)\b/i.test(
+      choice.decision.startsWith('approve') ? rest : '',
+    )
+  )
+    return undefined;
+  return { ...choice, reason: rest || undefined };
+}
+
 export const buttonValueOf = (decision: Decision, code: string): string => `${decision}:${code}`;
 
 export function choiceInButton(value: string): Choice | undefined {

@@ -5,7 +5,7 @@ import { type JetStreamManager, jetstreamManager } from '@nats-io/jetstream';
 import { connect, type NatsConnection } from '@nats-io/transport-node';
 import { Ingress } from './ingress.js';
 import { Overflow } from './overflow.js';
-import { Signal, type TurnSignal } from './signals.js';
+import { Signal, type Snapshot, type TurnSignal } from './signals.js';
 import { ensureInboundStream, INBOUND_STREAM } from './stream.js';
 
 interface DueThread {
@@ -27,6 +27,10 @@ export class Bus {
   readonly overflow: Overflow;
   /** Threads with a delivery that is due. One egress replica hears each. */
   readonly deliveriesDue: Signal<DueThread[]>;
+  /** One egress replica hears each. */
+  readonly snapshots: Signal<Snapshot>;
+  /** The name of a connection that a connector has begun to listen on. */
+  readonly listening: Signal<string>;
   /** A platform has told a whole connection to wait. */
   readonly holds: Signal<{ connection: string; ms: number }>;
   /** The id of a turn that is marked as interrupted. */
@@ -49,6 +53,8 @@ export class Bus {
     this.overflow = new Overflow(jetstream);
     this.ingress = new Ingress(partitions, nats, jetstream, this.overflow, log);
     this.deliveriesDue = new Signal(nats, 'out.due', 'egress');
+    this.snapshots = new Signal(nats, 'out.snapshot', 'egress');
+    this.listening = new Signal(nats, 'connector.listening');
     this.holds = new Signal(nats, 'out.hold');
     this.interrupts = new Signal(nats, 'runner.interrupt');
     this.requestsChanged = new Signal(nats, 'approvals.changed');

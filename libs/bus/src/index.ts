@@ -1,4 +1,4 @@
 export * from './bus.js';
 export { BrokerUnavailable } from './ingress.js';
 export * from './jetstream-transport.js';
-export type { TurnSignal } from './signals.js';
+export type { Snapshot, TurnSignal } from './signals.js';

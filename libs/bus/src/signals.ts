@@ -1,4 +1,4 @@
-import { type Delta, parseJson } from '@gatehouse/core';
+import { type Address, type Delta, parseJson, type TaskCard } from '@gatehouse/core';
 import type { NatsConnection } from '@nats-io/transport-node';
 
 export type TurnSignal =
@@ -6,6 +6,20 @@ export type TurnSignal =
   | { type: 'delta'; attempt: number; index: number; delta: Delta }
   /** The message is refused, or its turn has ended or waits. Postgres says which. */
   | { type: 'settled' };
+
+/** All that a growing reply should show by now. */
+export interface Snapshot {
+  /** Of its draft. */
+  id: string;
+  /** Rises, across the attempts of a turn too. */
+  version: number;
+  connection: string;
+  threadId: string;
+  address: Address;
+  title: string;
+  text: string;
+  card?: TaskCard;
+}
 
 /** A subject of core NATS. It carries only what may be dropped: Postgres has the truth, and sweeps find it. */
 export class Signal<Body> {

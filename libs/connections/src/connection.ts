@@ -59,6 +59,11 @@ export class Connection {
     return undefined;
   }
 
+  /** Whether a connector holds it. */
+  get isLeased(): boolean {
+    return Boolean(this.channel.listen ?? this.channel.catchUp);
+  }
+
   /** Talk in a group that is not meant for the bot goes no further than this, and is stored nowhere. */
   envelopesOf(events: InboundEvent[]): Envelope[] {
     return events

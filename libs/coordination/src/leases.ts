@@ -6,21 +6,22 @@ import type { Redis } from 'ioredis';
 import { defineScript, NOW, type Script } from './script.js';
 
 const LEASE_MS = 5000;
-const RENEW_EVERY_MS = 500;
+const RENEW_EVERY_MS = 400;
 const HANDOVER_MS = 3000;
 
 /** Does the leased work until the signal aborts. */
-export type Hold = (resource: string, lease: AbortSignal) => Promise<void>;
+export type Hold = (resource: string, lease: AbortSignal, hasPeers: () => boolean) => Promise<void>;
 
 // A group has a set of live replicas, and a hash of "<expiry> <holder>" by resource. ARGV is the replica, the number of
-// resources that it is working on, those, then every resource that it would take. The answer is its fair share, then
-// what it holds. What it holds and no longer works on is freed.
+// resources that it is working on, those, then every resource that it would take. The answer is the number of replicas,
+// then what it holds. What it holds and no longer works on is freed.
 const BALANCE = `${NOW}
   local replicas, leases, me, working = KEYS[1], KEYS[2], ARGV[1], tonumber(ARGV[2])
   local wanted = #ARGV - 2 - working
   redis.call('ZREMRANGEBYSCORE', replicas, '-inf', now)
   if wanted > 0 then redis.call('ZADD', replicas, now + ${LEASE_MS}, me) else redis.call('ZREM', replicas, me) end
-  local answer = { math.ceil(wanted / math.max(1, redis.call('ZCARD', replicas))) }
+  local answer = { math.max(1, redis.call('ZCARD', replicas)) }
+  local share = math.ceil(wanted / answer[1])
 
   local holders, all = {}, redis.call('HGETALL', leases)
   for i = 1, #all, 2 do
@@ -28,7 +29,7 @@ const BALANCE = `${NOW}
     if tonumber(expiry) <= now or holder == me then redis.call('HDEL', leases, all[i]) else holders[all[i]] = holder end
   end
   for i = 3, #ARGV do
-    if not holders[ARGV[i]] and (i <= 2 + working or #answer - 1 < answer[1]) then
+    if not holders[ARGV[i]] and (i <= 2 + working or #answer - 1 < share) then
       holders[ARGV[i]] = me
       redis.call('HSET', leases, ARGV[i], string.format('%d %s', now + ${LEASE_MS}, me))
       answer[#answer + 1] = ARGV[i]
@@ -48,6 +49,7 @@ class Member {
   private readonly held = new Map<string, Held>();
   private readonly leaving = new AbortController();
   private readonly loop: Promise<void>;
+  private hasPeers = false;
   private expiry?: NodeJS.Timeout;
 
   constructor(
@@ -82,7 +84,9 @@ class Member {
 
   private async renew(): Promise<void> {
     const askedAt = performance.now();
-    const [share, ...mine] = await this.balance([...this.held.keys()], this.resources);
+    const [replicas, ...mine] = await this.balance([...this.held.keys()], this.resources);
+    const share = Math.ceil(this.resources.length / replicas);
+    this.hasPeers = replicas > 1;
     clearTimeout(this.expiry);
     const safeForMs = askedAt + LEASE_MS - RENEW_EVERY_MS - performance.now();
     if (safeForMs <= 0) return this.dropAll();
@@ -96,7 +100,7 @@ class Member {
 
   private take(resource: string): void {
     const lease = new AbortController();
-    const done = this.hold(resource, lease.signal)
+    const done = this.hold(resource, lease.signal, () => this.hasPeers)
       .catch((error: unknown) => this.log.error({ resource, error: messageOf(error) }, 'Leased work failed'))
       .then(() => void this.held.delete(resource));
     this.held.set(resource, { lease, done });

@@ -14,6 +14,22 @@ const RESERVE_SEND = `${NOW}
   end
   return { #KEYS, 0 }`;
 
+// Takes a slot of every rule or of none, and leaves the last slot of a burst to whatever cannot be skipped.
+const TAKE_SPARE = `${NOW}
+  local emptyAt = {}
+  for i, key in ipairs(KEYS) do
+    local every, burst = tonumber(ARGV[2 * i - 1]), tonumber(ARGV[2 * i])
+    emptyAt[i] = math.max(now, tonumber(redis.call('GET', key) or 0)) + every
+    if emptyAt[i] - math.max(1, burst - 1) * every > now then return 0 end
+  end
+  for i, key in ipairs(KEYS) do redis.call('SET', key, string.format('%d', emptyAt[i]), 'PX', emptyAt[i] - now) end
+  return 1`;
+
+const bucketsOf = (connection: string, rules: PaceRule[]): Parameters<Script<unknown>> => [
+  rules.map(({ key }) => `gatehouse:{pace:${connection}}:${key}`),
+  rules.flatMap(({ everyMs, burst }) => [Math.ceil(everyMs), burst]),
+];
+
 // The set holds the ids let through and the one told, so that a redelivered message gets the same answer.
 const COUNT_MESSAGE = `
   local allowed, told, id, at = KEYS[1], KEYS[2], ARGV[1], tonumber(ARGV[2])
@@ -33,20 +49,24 @@ export type QuotaUse = 'within' | 'first_over' | 'over';
 /** Budgets that all replicas share. */
 export class RateLimits {
   private readonly reserve: Script<[number, number]>;
+  private readonly spare: Script<number>;
   private readonly count: Script<QuotaUse>;
 
   constructor(redis: Redis) {
     this.reserve = defineScript(redis, 'reserveSend', RESERVE_SEND);
+    this.spare = defineScript(redis, 'takeSpare', TAKE_SPARE);
     this.count = defineScript(redis, 'countMessage', COUNT_MESSAGE);
   }
 
   /** After `waitMs`, the first `passed` rules let the send through. */
   async reserveSend(connection: string, rules: PaceRule[]): Promise<{ passed: number; waitMs: number }> {
-    const [passed, waitMs] = await this.reserve(
-      rules.map(({ key }) => `gatehouse:{pace:${connection}}:${key}`),
-      rules.flatMap(({ everyMs, burst }) => [Math.ceil(everyMs), burst]),
-    );
+    const [passed, waitMs] = await this.reserve(...bucketsOf(connection, rules));
     return { passed, waitMs };
+  }
+
+  /** For a call that can be left out: whether it may be made now. */
+  async takeSpare(connection: string, rules: PaceRule[]): Promise<boolean> {
+    return (await this.spare(...bucketsOf(connection, rules))) === 1;
   }
 
   /** Counts by when the message was written, so that a backlog which arrives at once is no flood. */

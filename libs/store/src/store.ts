@@ -4,6 +4,7 @@ import { ChannelNotes } from './connections/channel-notes.js';
 import { ConnectionStates } from './connections/connection-states.js';
 import type { Database } from './database.js';
 import { Deliveries } from './deliveries/deliveries.js';
+import { Drafts } from './deliveries/drafts.js';
 import { Messages } from './messages/messages.js';
 import { Nonces } from './nonces/nonces.js';
 import { Turns } from './turns/turns.js';
@@ -13,6 +14,7 @@ export class Store {
   readonly messages: Messages;
   readonly turns: Turns;
   readonly deliveries: Deliveries;
+  readonly drafts: Drafts;
   readonly approvals: Approvals;
   readonly grants: Grants;
   readonly nonces: Nonces;
@@ -23,6 +25,7 @@ export class Store {
     this.messages = new Messages(database);
     this.turns = new Turns(database);
     this.deliveries = new Deliveries(database);
+    this.drafts = new Drafts(database);
     this.approvals = new Approvals(database);
     this.grants = new Grants(database);
     this.nonces = new Nonces(database);

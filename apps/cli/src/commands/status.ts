@@ -9,13 +9,23 @@ type Attached = Awaited<ReturnType<typeof attachTo>>;
 async function connectionsOf({ desk, store, coordination }: Attached) {
   const states = await store.connectionStates.list();
   return Promise.all(
-    desk.connections.all().map(async ({ name, config: { type }, channel }) => {
+    desk.connections.all().map(async ({ name, config: { type }, channel, isLeased }) => {
       const row = states.find(({ connection }) => connection === name);
-      const holder = channel.listen ? ((await coordination.leases.holders(leaseGroupOf(type)))[name] ?? null) : null;
+      const holder = isLeased ? ((await coordination.leases.holders(leaseGroupOf(type)))[name] ?? null) : null;
       // The last report of a holder that died says nothing of the present.
       const intake = channel.listen && !holder ? 'disconnected' : (row?.state ?? 'disconnected');
       const state = intake === 'connected' && row?.sendError ? 'error' : intake;
-      return { name, type, state, holder, lastError: row?.lastError ?? row?.sendError ?? null };
+      return {
+        name,
+        type,
+        state,
+        holder,
+        lastError: row?.lastError ?? row?.sendError ?? null,
+        connectedAt: row?.connectedAt ?? null,
+        lastEventAt: row?.lastEventAt ?? null,
+        tasks: (holder ? (row?.tasks ?? []) : []) as string[],
+        refused: (row?.refused ?? {}) as Record<string, string>,
+      };
     }),
   );
 }
@@ -44,8 +54,23 @@ function describe({ name, connections, exposures, partitions, backlog }: Awaited
   return [
     name,
     table(
-      ['Connection', 'Type', 'State', 'Holder', 'Error'],
-      connections.map((each) => [each.name, each.type, each.state, each.holder ?? '-', each.lastError ?? '']),
+      ['Connection', 'Type', 'State', 'Holder', 'Last event', 'Error'],
+      connections.map((each) => [
+        each.name,
+        each.type,
+        each.state,
+        each.holder ?? '-',
+        each.lastEventAt?.toISOString() ?? '-',
+        each.lastError ?? '',
+      ]),
+    ),
+    table(
+      ['Connection', 'Goes without', 'Because'],
+      connections.flatMap((each) => Object.entries(each.refused).map((refusal) => [each.name, ...refusal])),
+    ),
+    table(
+      ['Task', 'Holder'],
+      connections.flatMap((each) => each.tasks.map((task) => [task, each.holder ?? ''])),
     ),
     table(
       ['Exposure', 'Kind', 'Path'],

@@ -27,7 +27,10 @@ export class ConnectionStates {
   constructor(private readonly database: Database) {
     this.reports = database.batcher(async (reports: Report[]) => {
       const prisma = await database.prisma();
-      for (const { connection, ...fields } of reports) {
+      const latest = Map.groupBy(reports, ({ connection }) => connection)
+        .values()
+        .map((each) => Object.assign({}, ...each) as Report);
+      for (const { connection, ...fields } of latest) {
         const key = { workspaceId: DEFAULT_WORKSPACE, connection };
         await prisma.connectionState.upsert({
           where: { workspaceId_connection: key },

@@ -29,6 +29,8 @@ export interface PartProgress {
   resends?: number;
   /** Those of them that followed no answer, with no way to ask. */
   blindResends?: number;
+  /** It is due as soon as its thread has a message that is newer than this. */
+  parkedAt?: string;
 }
 
 export interface DeliveryProgress extends Claim {
@@ -55,7 +57,10 @@ interface Step extends DeliveryProgress {
 }
 
 const OPEN = 'finished_at IS NULL';
-const DUE = `(CASE state WHEN 'pending' THEN due_at <= now() WHEN 'sending' THEN ${expired('due_at')} END)`;
+const THEY_WROTE = `(SELECT stored_at FROM messages m WHERE m.thread_id = deliveries.thread_id ORDER BY seq DESC LIMIT 1)
+  > (part ->> 'parkedAt')::timestamptz`;
+const DUE = `(CASE
+  WHEN state = 'sending' THEN ${expired('due_at')} WHEN due_at <= now() THEN true WHEN part ? 'parkedAt' THEN ${THEY_WROTE} END)`;
 
 // The claim is also the mark before the first call: whoever finds it expired must doubt that part.
 const CLAIM = {
@@ -83,7 +88,8 @@ const ADVANCE = {
     WITH moved AS (
       UPDATE deliveries
       SET (state, attempt, due_at, sent_ids, part, repeats, error, finished_at) = (
-        SELECT v.state, deliveries.attempt + (v.state <> 'sending')::int,
+        SELECT CASE WHEN v.state = 'sent' AND deliveries.bounced THEN 'failed' ELSE v.state END,
+               deliveries.attempt + (v.state <> 'sending')::int,
                now() + coalesce(v."dueInMs", 0) * interval '1 millisecond', v."sentIds", v.part, v.repeats,
                coalesce(v.error, deliveries.error), CASE WHEN v.state IN ('sent', 'failed') THEN now() END
         FROM jsonb_to_record(${VALUES_OF_ROW})
@@ -92,6 +98,14 @@ const ADVANCE = {
       RETURNING id, workspace_id, message_id, ${VALUES_OF_ROW} -> 'attempt' AS held, ${VALUES_OF_ROW} -> 'deliveries' AS deliveries
     ), told AS (${insertDeliveries('moved')}
     ) SELECT json_object_agg(id, held) AS moved FROM moved`,
+};
+
+// The word may come before the send has returned. Then the mark waits for it.
+const BOUNCE = {
+  name: 'bounce-delivery',
+  text: `
+    UPDATE deliveries SET bounced = true, error = $3, state = CASE state WHEN 'sent' THEN 'failed' ELSE state END
+    WHERE id = $1 AND connection = $2 AND NOT bounced RETURNING id`,
 };
 
 const SWEEP = {
@@ -122,8 +136,8 @@ export class Deliveries {
   }
 
   /** Saves the progress and renews the claim, before a call. */
-  markSending(progress: DeliveryProgress): Promise<boolean> {
-    return this.advance(progress, { state: 'sending', dueInMs: DELIVERY_CLAIM_MS });
+  markSending(progress: DeliveryProgress, timeoutMs = SEND_TIMEOUT_MS): Promise<boolean> {
+    return this.advance(progress, { state: 'sending', dueInMs: SEND_START_MS + timeoutMs });
   }
 
   postpone(progress: DeliveryProgress, dueInMs: number, error?: string): Promise<boolean> {
@@ -136,6 +150,15 @@ export class Deliveries {
 
   markFailed(progress: DeliveryProgress, error: string, notice?: NewDelivery): Promise<boolean> {
     return this.advance(progress, { state: 'failed', error, deliveries: notice && [notice] });
+  }
+
+  /** The platform took a part with this key, and says that it failed. False when that is no news, or not of ours. */
+  async bounce(connection: string, key: string, reason: string): Promise<boolean> {
+    const id = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/.exec(key)?.[0];
+    return (
+      id !== undefined &&
+      (await this.database.persist(() => this.database.query(BOUNCE, id, connection, reason))).length > 0
+    );
   }
 
   /** Threads whose oldest delivery is due and not moving. */

@@ -1,8 +1,14 @@
-import type { Address, Button, Interaction, NoticeName } from '@gatehouse/core';
+import type { Address, Button, Interaction, NoticeName, TaskCard } from '@gatehouse/core';
+
+export interface ReplyDetails {
+  /** The draft in which it may have been shown while it grew. */
+  draft?: string;
+  card?: TaskCard;
+}
 
 export type DeliveryContent =
-  | { kind: 'reply'; details?: undefined }
-  | { kind: 'notice'; details: { notice: NoticeName } }
+  | { kind: 'reply'; details?: ReplyDetails | null }
+  | { kind: 'notice'; details: ReplyDetails & { notice: NoticeName } }
   /** The footer says how to answer. It and the buttons go with the text's last part. */
   | { kind: 'approval'; details: { request: Interaction; footer: string; buttons: Button[] } }
   /** The footer says how the request ended, in place of the footer of the delivery that asked. */

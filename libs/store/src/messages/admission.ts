@@ -13,7 +13,7 @@ export interface ThreadLoad {
 
 export type Verdict =
   | { outcome: 'accepted'; steers?: boolean; interrupts?: string; notice?: Notice }
-  | { outcome: Refusal | 'decision'; notice?: Notice };
+  | { outcome: Refusal | 'decision' | 'command'; notice?: Notice };
 
 export interface Arrival {
   envelope: Envelope<InboundMessage>;

@@ -24,6 +24,13 @@ const READ_FATES = {
     WHERE m.id = ANY($1::uuid[])`,
 };
 
+const JOINED = {
+  name: 'joined-threads',
+  text: `
+    SELECT thread FROM unnest($1::uuid[]) thread
+    WHERE (SELECT true FROM messages WHERE thread_id = thread AND outcome = 'accepted' ORDER BY seq DESC LIMIT 1)`,
+};
+
 export class Messages {
   private readonly admissions: Batcher<Arrival[], (Verdict | undefined)[]>;
   private readonly fates: Batcher<string, Fate | undefined>;
@@ -51,6 +58,12 @@ export class Messages {
   /** Nothing until the message is stored. */
   fateOf(id: string): Promise<Fate | undefined> {
     return this.fates.add(id);
+  }
+
+  /** Those of the threads in which the agent has been asked something. */
+  async joined(threadIds: string[]): Promise<Set<string>> {
+    const rows = await this.database.persist(() => this.database.query<{ thread: string }>(JOINED, threadIds));
+    return new Set(rows.map(({ thread }) => thread));
   }
 
   async hasQuestionsSince(threadId: string, since: Date): Promise<boolean> {

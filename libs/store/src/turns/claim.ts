@@ -25,6 +25,8 @@ export interface ClaimedTurn extends Claim {
   /** As of the last checkpoint. */
   transcript: Entry[] | null;
   usage: Usage;
+  /** How much of its text went out before it paused, and how often it has paused. */
+  delivered: { length: number; pauses: number } | null;
   /** One transcript for each earlier turn, newest first. */
   history: Entry[][] | null;
 }
@@ -68,13 +70,13 @@ export const CLAIM_TURNS = {
           SELECT (SELECT id FROM turns WHERE thread_id = thread AND ${OPEN_TURN} ORDER BY seq LIMIT 1)
           FROM unnest($1::uuid[]) thread))
         AND ${CLAIMABLE} FOR NO KEY UPDATE SKIP LOCKED))
-      RETURNING id, thread_id, seq, sender_id, steers, attempt, takeovers, interrupted, transcript, input_tokens, output_tokens
+      RETURNING id, thread_id, seq, sender_id, steers, attempt, takeovers, interrupted, transcript, delivered, input_tokens, output_tokens
     )
     SELECT json_agg((
       SELECT json_build_object(
         'id', t.id, 'attempt', t.attempt, 'threadId', t.thread_id, 'connection', m.connection, 'replyTo', m.reply_to,
         'question', ${QUESTION}, 'steers', ${STEERS_OF_TURN}, 'interrupted', t.interrupted, 'takeovers', t.takeovers,
-        'transcript', t.transcript, 'history', ${HISTORY_OF_TURN},
+        'transcript', t.transcript, 'delivered', t.delivered, 'history', ${HISTORY_OF_TURN},
         'usage', json_build_object('inputTokens', t.input_tokens, 'outputTokens', t.output_tokens))
       FROM messages m WHERE m.id = t.id)) AS claimed
     FROM t`,

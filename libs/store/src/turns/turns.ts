@@ -1,4 +1,4 @@
-import type { Batcher, Entry, Usage } from '@gatehouse/core';
+import type { Batcher, Entry, NoticeName, Usage } from '@gatehouse/core';
 import { type Approval, insertApprovals } from '../approvals/approval.js';
 import type { Database } from '../database.js';
 import { insertDeliveries, type NewDelivery } from '../deliveries/new-delivery.js';
@@ -30,6 +30,7 @@ export interface TurnStop extends TurnProgress {
   failure?: string;
   /** For a caller, who reads it from the turn. */
   reply?: string;
+  delivered?: ClaimedTurn['delivered'];
   deliveries: NewDelivery[];
   approvals?: Approval[];
 }
@@ -48,12 +49,12 @@ const SAVE = {
   text: `
     WITH t AS (
       UPDATE turns
-      SET (state, transcript, history_tokens, input_tokens, output_tokens, failure, reply, attempt, claimed_until, finished_at) = (
+      SET (state, transcript, history_tokens, input_tokens, output_tokens, failure, reply, delivered, attempt, claimed_until, finished_at) = (
         SELECT coalesce(v.state, 'running'), v.transcript, coalesce(v."historyTokens", 0), v."inputTokens", v."outputTokens",
-               v.failure, v.reply, turns.attempt + (v.state IS NOT NULL)::int,
+               v.failure, v.reply, coalesce(v.delivered, turns.delivered), turns.attempt + (v.state IS NOT NULL)::int,
                CASE WHEN v.state IS NULL THEN ${TURN_CLAIM_END} END, CASE WHEN v.state <> 'waiting' THEN now() END
         FROM jsonb_to_record(${VALUES_OF_ROW}) AS v (state text, transcript jsonb, "historyTokens" int,
-          "inputTokens" int, "outputTokens" int, failure text, reply text))
+          "inputTokens" int, "outputTokens" int, failure text, reply text, delivered jsonb))
       WHERE ${STILL_CLAIMED}
       RETURNING id, id AS message_id, workspace_id, thread_id, seq, sender_id, steers, state, attempt, interrupted,
         ${VALUES_OF_ROW} -> 'merged' AS merged, ${VALUES_OF_ROW} -> 'deliveries' AS deliveries,
@@ -83,6 +84,19 @@ const RELEASE = {
   name: 'release-turns',
   text: `UPDATE turns SET state = 'queued', attempt = attempt + 1, claimed_until = NULL WHERE ${STILL_CLAIMED}`,
 };
+
+// Only a turn that was asked for before the stop, so that a stop which comes late or twice ends no later one.
+const ASK_TO_STOP = {
+  name: 'ask-turn-to-stop',
+  text: `
+    UPDATE turns t SET interrupted = true, stop_notice = 'cancelled'
+    WHERE id = (SELECT id FROM turns WHERE thread_id = $1 AND ${OPEN_TURN} ORDER BY seq LIMIT 1)
+      AND finished_at IS NULL AND sender_id = coalesce($3, sender_id)
+      AND (SELECT received_at FROM messages WHERE id = t.id) <= to_timestamp($2::float8 / 1000)
+    RETURNING id`,
+};
+
+const STOP_NOTICE = { name: 'stop-notice', text: 'SELECT stop_notice AS notice FROM turns WHERE id = $1' };
 
 const SWEEP = {
   name: 'sweep-turns',
@@ -125,6 +139,30 @@ export class Turns {
   /** The turn's deliveries and requests commit with it. */
   async stop(stop: TurnStop): Promise<void> {
     await this.saves.add(stop);
+  }
+
+  /** Marks the thread's present turn, if it is this sender's or none is named. Gives its id, for the signal. */
+  async askToStop({
+    threadId,
+    askedAt,
+    senderId,
+  }: {
+    threadId: string;
+    askedAt: number;
+    senderId?: string;
+  }): Promise<string | undefined> {
+    const [turn] = await this.database.persist(() =>
+      this.database.query<{ id: string }>(ASK_TO_STOP, threadId, askedAt, senderId),
+    );
+    return turn?.id;
+  }
+
+  /** Nothing for a turn that a newer message interrupted. */
+  async stopNoticeOf(id: string): Promise<NoticeName | undefined> {
+    const [turn] = await this.database.persist(() =>
+      this.database.query<{ notice: NoticeName | null }>(STOP_NOTICE, id),
+    );
+    return turn?.notice ?? undefined;
   }
 
   /** Puts a turn back at the head of its thread, at no cost to it. */
