@@ -1,10 +1,10 @@
-import type { ChannelType } from '@gatehouse/core';
+import { type ChannelType, hasHubSignature } from '@gatehouse/core';
 import { addressOf } from './address.js';
 import { descriptor } from './descriptor.js';
 import { parseWebhook } from './parse.js';
 import { format } from './render.js';
 import { edit, findSent, PACE, probe, send } from './send.js';
-import { createApi, hasValidSignature } from './transport.js';
+import { createApi } from './transport.js';
 
 const github: ChannelType<typeof descriptor.settings.shape> = {
   descriptor,
@@ -15,7 +15,7 @@ const github: ChannelType<typeof descriptor.settings.shape> = {
     return {
       webhook: {
         patienceMs: 10_000,
-        verify: (request) => hasValidSignature(request, context.credential('webhookSecret')),
+        verify: (request) => hasHubSignature(request, context.credential('webhookSecret')),
         parse(request) {
           const message = parseWebhook(request, botName().toLowerCase());
           return { events: message ? [message] : [], answer: { status: 200 } };

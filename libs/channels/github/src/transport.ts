@@ -1,4 +1,3 @@
-import { createHmac } from 'node:crypto';
 import {
   type ChannelContext,
   ChannelFailure,
@@ -9,8 +8,6 @@ import {
   type JsonObject,
   parseJson,
   retryAfterMs,
-  sameSecret,
-  type WebhookRequest,
 } from '@gatehouse/core';
 import type { Settings } from './descriptor.js';
 
@@ -23,12 +20,6 @@ const SLOW_DOWN = /rate limit|abuse|submitted too quickly/i;
 
 /** Resolves only for a 2xx answer. */
 export type Api = (method: HttpRequest['method'], path: string, body?: JsonObject) => Promise<HttpResponse>;
-
-export function hasValidSignature({ headers, body }: WebhookRequest, secret: string): boolean {
-  const given = headers['x-hub-signature-256'];
-  if (typeof given !== 'string' || secret === '') return false;
-  return sameSecret(given, `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`);
-}
 
 export function createApi(context: ChannelContext<Settings>): Api {
   const base = new URL(context.settings.apiBaseUrl).href.replace(/\/+$/, '');
