@@ -49,7 +49,8 @@ export async function addConnection(
     });
   }
   for (const key of keys) {
-    if (draft.lacks(key.name)) await draft.ask(questions, key.name, key.description, key);
+    const isAskedFor = descriptor.asksFor?.includes(key.name);
+    if (isAskedFor || draft.lacks(key.name)) await draft.ask(questions, key.name, key.description, key);
   }
   if (!draft.values.allowFrom && !descriptor.trustsSecretHolder) {
     questions.explain(`A sender is ${descriptor.sender.hint}. * admits everyone.`);
@@ -71,6 +72,11 @@ export async function addConnection(
     ...credentials.steps,
     startStep(folder),
   ];
+  for (const { name: key, description } of keys) {
+    if (descriptor.asksFor?.includes(key) && draft.values[key] === undefined) {
+      steps.unshift(`"${key}" is not set in ${file}. ${description}`);
+    }
+  }
   if (entry.allowFrom.length === 0 && !descriptor.trustsSecretHolder) {
     steps.push(
       `Nobody is admitted until allowFrom in ${file} names them. A sender is ${descriptor.sender.hint}. ` +
