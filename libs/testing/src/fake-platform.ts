@@ -75,6 +75,8 @@ export interface FakePlatform {
   shown(thread: number): Shown[];
   /** Where the channel has `files`: those that the bot has sent to a conversation, oldest first. */
   shownFiles?(thread: number): Pick<FakeFile, 'bytes'>[] | Promise<Pick<FakeFile, 'bytes'>[]>;
+  /** Where the platform tells of each send by an event: those that have not been handed out yet. */
+  receipts?(): Delivery[];
   /** Each fault meets one of the next sends, in order. */
   failSends(...faults: SendFault[]): void;
   close(): Promise<void>;

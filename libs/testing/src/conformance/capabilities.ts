@@ -22,10 +22,12 @@ function describeFindSent(subject: Subject): void {
       const since = new Date();
       const reply = await harness.reply('same');
       await channel.send({ ...reply, key: `${reply.key}0` });
+      await harness.hearReceipts();
       expect(await channel.findSent?.(reply, since)).toBeUndefined();
 
       const sent = await channel.send(reply);
       await channel.send({ ...reply, key: `0${reply.key}` });
+      await harness.hearReceipts();
       expect(await channel.findSent?.(reply, since)).toEqual(sent);
     });
 
@@ -35,7 +37,9 @@ function describeFindSent(subject: Subject): void {
       const reply = await harness.reply('an answer');
       fake.failSends('drop-answer');
       await subject.failureOf(channel.send(reply));
-      expect(await new ChannelHarness(type, fake).channel.findSent?.(reply, since)).toEqual({ id: expect.any(String) });
+      await harness.hearReceipts();
+      const replica = new ChannelHarness(type, fake, { state: harness.state });
+      expect(await replica.channel.findSent?.(reply, since)).toEqual({ id: expect.any(String) });
     });
 
     it('fails when it cannot look, and does not say "not sent"', async () => {

@@ -29,6 +29,7 @@ export interface Listening {
 /** A channel on the real HTTP client, with what the services would put around it. */
 export class ChannelHarness {
   readonly channel: Channel;
+  readonly state: ChannelContext['state'];
   readonly stored: InboundEvent[] = [];
   readonly logs: string[] = [];
   /** Runs before each store of a channel that listens, and may hold it up or fail it. */
@@ -42,13 +43,14 @@ export class ChannelHarness {
     const { descriptor } = type;
     const settings = Object.entries(connection).filter(([key]) => key in descriptor.settings.shape);
     const write = (fields: object, message: string) => void this.logs.push(`${message} ${inspect(fields)}`);
+    this.state = context.state ?? memoryState();
     this.channel = type.create({
       name: 'under-test',
       settings: descriptor.settings.parse(Object.fromEntries(settings)),
       credential: (id) => env[variableOf(connection, id)] ?? '',
       optionalCredential: (id) => env[variableOf(connection, id)],
       ...openNetwork,
-      state: memoryState(),
+      state: this.state,
       wantsVouching: () => false,
       log: { debug: write, info: write, warn: write, error: write },
       ...context,
@@ -142,6 +144,13 @@ export class PlatformHarness<Fake extends FakePlatform = FakePlatform> extends C
   async reply(markdown: string, place: Pick<Said, 'thread' | 'group'> = { thread: 1 }): Promise<Outgoing> {
     const { replyTo } = await this.hear({ ...place, text: 'a question' });
     return this.part(replyTo, markdown);
+  }
+
+  /** The events that the platform's word on earlier sends becomes. */
+  async hearReceipts(): Promise<InboundEvent[]> {
+    const events = [];
+    for (const receipt of this.fake.receipts?.() ?? []) events.push(...(await this.receive(receipt)));
+    return events;
   }
 
   shownTexts(thread = 1): string[] {
