@@ -3,6 +3,7 @@ import type { ChannelType } from '@gatehouse/core';
 /** The one place outside a channel's folder that knows its name. Its code loads only when a bot uses it. */
 const registry: Record<string, () => Promise<{ default: ChannelType }>> = {
   cli: () => import('@gatehouse/channel-cli'),
+  discord: () => import('@gatehouse/channel-discord'),
   github: () => import('@gatehouse/channel-github'),
   http: () => import('@gatehouse/channel-http'),
   mock: () => import('@gatehouse/channel-mock'),

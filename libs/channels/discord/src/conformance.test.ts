@@ -1,0 +1,4 @@
+import { describeChannel, startFakeDiscord } from '@gatehouse/testing';
+import discord from './index.js';
+
+await describeChannel('Discord', discord, startFakeDiscord);
