@@ -25,6 +25,8 @@ const discord: ChannelType<typeof descriptor.settings.shape> = {
       addressOf,
       isPublic,
       findSent: (message, since) => writer.findSent(message, since),
+      // A bot that may not read history is given an empty one.
+      findSentMayMiss: true,
       async probe() {
         await api('GET', '/users/@me');
       },
