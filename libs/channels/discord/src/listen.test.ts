@@ -232,7 +232,9 @@ describe('after a session is lost', () => {
     const missed = Array.from({ length: 230 }, (_, n) => `missed ${n}`);
     for (const text of missed) say(text);
     const successor = replica();
-    successor.beforeStore = () => void (successor.stored.length === 200 && say('now'));
+    successor.beforeStore = () => {
+      if (successor.stored.length === 200) say('now');
+    };
     await keepListening(successor, () => textsOf(successor).includes('now'));
     expect(textsOf(successor)).toEqual([...missed, 'now']);
   });
