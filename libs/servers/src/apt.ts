@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { cacheFolder, unpackedRoot } from './cache.js';
 import { run } from './commands.js';
 import { makeFolder, moveIntoPlace, namesIn } from './files.js';
-import type { Server } from './server.js';
+import type { Packaged } from './server.js';
 
 const DRAFT_PREFIX = '.gatehouse-fetch-';
 const ABANDONED_AFTER_MS = 6 * 60 * 60 * 1000;
 
 /** Unpacks Debian's packages into the cache. Needs no root, and installs nothing on the system. */
-export async function unpackFromApt(servers: Server[]): Promise<void> {
+export async function unpackFromApt(servers: Packaged[]): Promise<void> {
   const cache = cacheFolder();
   if (!existsSync(cache)) makeFolder(cache, 0o755);
   await removeAbandonedDrafts(cache);
@@ -43,19 +43,19 @@ function privateApt(draft: string): Apt {
   return (program, ...args) => runTool(program, [...options, ...args]);
 }
 
-async function unpack(server: Server, apt: Apt, draft: string): Promise<void> {
+async function unpack(server: Packaged, apt: Apt, draft: string): Promise<void> {
   const packages = await server.debianPackages(async (name) => {
     const listing = await apt('apt-cache', 'depends', name);
     return listing.match(/(?<=Depends: )\S+/g) ?? [];
   });
-  const archives = join(draft, `${server.name}-archives`);
+  const archives = join(draft, `${server.title}-archives`);
   makeFolder(join(archives, 'partial'));
   const flags = ['--yes', '--download-only', '--reinstall', '--no-install-recommends'];
   await apt('apt-get', '-o', `Dir::Cache::Archives=${archives}`, 'install', ...flags, ...packages);
 
   const files = namesIn(archives).filter((name) => name.endsWith('.deb'));
   if (files.length === 0) throw new Error(`apt has no package for ${server.title}.`);
-  const root = makeFolder(join(draft, server.name), 0o755);
+  const root = makeFolder(join(draft, server.title), 0o755);
   for (const file of files) await runTool('dpkg', ['-x', join(archives, file), root]);
   moveIntoPlace(root, unpackedRoot(server));
 }

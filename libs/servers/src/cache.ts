@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { readText } from './files.js';
 import { isRoot } from './postgres-user.js';
-import type { Server } from './server.js';
+import type { Packaged } from './server.js';
 
 export function cacheFolder(): string {
   const { GATEHOUSE_CACHE_DIR, XDG_CACHE_HOME } = process.env;
@@ -13,7 +13,7 @@ export function cacheFolder(): string {
 }
 
 /** Where a server's packages are unpacked. They use the system's libraries, so each release has its own. */
-export function unpackedRoot(server: Server): string {
+export function unpackedRoot(server: Packaged): string {
   const release = readText('/etc/os-release') ?? '';
   const system = ['ID', 'VERSION_ID'].map((key) => new RegExp(`^${key}="?([\\w.]+)`, 'm').exec(release)?.[1]);
   return join(cacheFolder(), [server.title.toLowerCase(), ...system, process.arch].filter(Boolean).join('-'));

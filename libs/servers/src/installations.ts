@@ -1,10 +1,10 @@
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { type Log, messageOf, SetupError } from '@gatehouse/core';
 import { unpackFromApt } from './apt.js';
 import { cacheFolder, unpackedRoot } from './cache.js';
 import { namesIn } from './files.js';
-import { type Installation, type Launch, type Server, urlVariableOf } from './server.js';
+import { type Installation, type Launch, type Packaged, type Server, urlVariableOf } from './server.js';
 
 /** All that a server is told of its surroundings: the bot's secrets stay with us. */
 const MINIMAL_ENV = { PATH: '/usr/bin:/bin', LC_ALL: 'C' };
@@ -30,9 +30,20 @@ export function installationsOf(server: Server): Launch['installations'] {
   return [best, ...others];
 }
 
+/** Where Debian's build of a program is unpacked, and the environment that it runs in. It is fetched once. */
+export async function unpacked(program: Packaged): Promise<{ root: string; env: ReturnType<typeof envIn> }> {
+  const root = unpackedRoot(program);
+  if (!existsSync(root)) await unpackFromApt([program]);
+  return { root, env: envIn(root) };
+}
+
+function envIn(root: string) {
+  return { ...MINIMAL_ENV, LD_LIBRARY_PATH: libraryFolders(root).join(delimiter) };
+}
+
 function findInstallations(server: Server): Installation[] {
   const root = unpackedRoot(server);
-  const unpackedEnv = { ...MINIMAL_ENV, LD_LIBRARY_PATH: libraryFolders(root).join(delimiter) };
+  const unpackedEnv = envIn(root);
   return [
     ...[...foldersOnPath(), ...server.usualFolders('/')].map((bin) => ({ bin, env: MINIMAL_ENV })),
     ...[join(root, 'usr/bin'), ...server.usualFolders(root)].map((bin) => ({ bin, env: unpackedEnv })),

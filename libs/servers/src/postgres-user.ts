@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { SetupError } from '@gatehouse/core';
 import { type Command, urlVariableOf } from './server.js';
 
-const NOBODY = { uid: 65534, gid: 65534 };
+export const NOBODY = { uid: 65534, gid: 65534 };
 
 /** Who runs Postgres's programs, and how they reach their folder. */
 export interface PostgresUser {

@@ -50,6 +50,9 @@ export interface Server {
   prepare(launch: Launch): Promise<Command>;
 }
 
+/** What it takes to fetch a program from Debian. */
+export type Packaged = Pick<Server, 'title' | 'debianPackages'>;
+
 export function urlVariableOf(name: ServerName): string {
   return `GATEHOUSE_${name.toUpperCase()}_URL`;
 }

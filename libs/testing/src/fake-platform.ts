@@ -56,6 +56,8 @@ export type Trait =
   | 'groups'
   /** Its webhook requests are signed. */
   | 'signature'
+  /** Its rate limit says how long to wait. */
+  | 'retry-after'
   /** A send is a call to the platform, which shows the message or fails. */
   | 'network';
 

@@ -7,3 +7,4 @@ export * from './telegram/index.js';
 export * from './conformance/index.js';
 export * from './github/index.js';
 export * from './sample-files.js';
+export * from './email/index.js';

@@ -4,6 +4,7 @@ import type { ChannelType } from '@gatehouse/core';
 const registry: Record<string, () => Promise<{ default: ChannelType }>> = {
   cli: () => import('@gatehouse/channel-cli'),
   discord: () => import('@gatehouse/channel-discord'),
+  email: () => import('@gatehouse/channel-email'),
   github: () => import('@gatehouse/channel-github'),
   http: () => import('@gatehouse/channel-http'),
   mock: () => import('@gatehouse/channel-mock'),

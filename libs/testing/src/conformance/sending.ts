@@ -65,7 +65,8 @@ export function describeSending(subject: Subject): void {
       const reply = await harness.reply('an answer');
       fake.failSends(fault);
       const failure = await subject.failureOf(channel.send(reply));
-      expect({ kind: failure.kind, ...failure.details }).toMatchObject({ kind, ...details });
+      const namesNoWait = fault === 'rate-limit' && !subject.has('retry-after');
+      expect({ kind: failure.kind, ...failure.details }).toMatchObject({ kind, ...(!namesNoWait && details) });
       expect(fake.shown(1)).toHaveLength(shown);
     });
 
