@@ -5,6 +5,7 @@ export * from './agent/transcript.js';
 export * from './approval.js';
 export * from './batcher.js';
 export * from './body.js';
+export * from './channel/app.js';
 export * from './channel/channel.js';
 export * from './channel/context.js';
 export * from './channel/descriptor.js';

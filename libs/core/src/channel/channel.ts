@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Decision } from '../approval.js';
+import type { PlatformApp } from './app.js';
 import type { ChannelContext } from './context.js';
 import type { ChannelDescriptor } from './descriptor.js';
 import type { Address, Attachment, ThreadRef } from './events.js';
@@ -12,6 +13,8 @@ export interface ChannelType<Shape extends z.ZodRawShape = z.ZodRawShape> {
   descriptor: ChannelDescriptor<Shape>;
   /** Does no I/O and reads no credential: every service that needs the connection calls it. */
   create(context: ChannelContext<z.output<z.ZodObject<Shape>>>): Channel;
+  /** Where the bot's app on the platform can be made and changed from here. */
+  app?: PlatformApp<z.output<z.ZodObject<Shape>>>;
 }
 
 /**
