@@ -1,4 +1,4 @@
-import type { WebhookRequest } from '@gatehouse/core';
+import type { TaskCard, WebhookRequest } from '@gatehouse/core';
 
 export interface FakeFile {
   name: string;
@@ -26,6 +26,10 @@ export interface Shown {
   /** As it was sent, markup included. */
   text: string;
   buttons: { label: string; value: string }[];
+  /** Where the channel has `cards`. */
+  card?: TaskCard;
+  /** Where the channel has `stream`: whether more may still be appended. */
+  growing?: boolean;
 }
 
 export type SendFault =
@@ -79,6 +83,14 @@ export interface FakePlatform {
   shownFiles?(thread: number): Pick<FakeFile, 'bytes'>[] | Promise<Pick<FakeFile, 'bytes'>[]>;
   /** Where the platform tells of each send by an event: those that have not been handed out yet. */
   receipts?(): Delivery[];
+  /** Where the platform keeps a sign of typing that can be read back. */
+  isTyping?(thread: number): boolean;
+  /** Where the channel has `stream`: the platform ends those of a conversation, as it does when they grow old. */
+  expireStreams?(thread: number): void;
+  /** Where the platform has a stop button. */
+  pressStop?(press: { thread: number; from?: number }): Delivery;
+  /** Where an account can lack a capability: from now on, it does. */
+  withhold?(capability: 'stream' | 'cards' | 'typing'): void;
   /** Each fault meets one of the next sends, in order. */
   failSends(...faults: SendFault[]): void;
   close(): Promise<void>;

@@ -7,6 +7,7 @@ import { describeEvents } from './events.js';
 import { describeFiles } from './files.js';
 import { PlatformHarness } from './harness.js';
 import { describeListen, describeWebhook } from './intake.js';
+import { describeLive } from './live.js';
 import { describeSending } from './sending.js';
 import { Subject } from './subject.js';
 
@@ -38,6 +39,7 @@ export async function describeChannel(name: string, type: ChannelType, startFake
     describeSending(subject);
     describeCapabilities(subject);
     describeFiles(subject);
+    describeLive(subject);
   });
 }
 export { memoryState } from './memory-state.js';
