@@ -8,6 +8,7 @@ const registry: Record<string, () => Promise<{ default: ChannelType }>> = {
   github: () => import('@gatehouse/channel-github'),
   http: () => import('@gatehouse/channel-http'),
   mock: () => import('@gatehouse/channel-mock'),
+  slack: () => import('@gatehouse/channel-slack'),
   telegram: () => import('@gatehouse/channel-telegram'),
 };
 
