@@ -63,7 +63,7 @@ function describeTyping(subject: Subject): void {
       it('names itself when the account lacks it', async () => {
         const { to } = await subject.harness.reply('an answer');
         subject.fake.withhold?.('typing');
-        await expectLastingRefusal(subject, typing().show(to, 'a question'), 'typing');
+        expect(await subject.failureOf(typing().show(to, 'a question'))).toMatchObject(lastingRefusalOf('typing'));
       });
     }
   });
@@ -109,7 +109,9 @@ function describeCards(subject: Subject): void {
         const { harness, channel, fake } = subject;
         const reply = await harness.reply('an answer');
         fake.withhold?.('cards');
-        await expectLastingRefusal(subject, channel.send({ ...reply, card: FINISHED }), 'cards');
+        expect(await subject.failureOf(channel.send({ ...reply, card: FINISHED }))).toMatchObject(
+          lastingRefusalOf('cards'),
+        );
         await channel.send(reply);
         expect(harness.shownTexts()).toEqual([expect.stringContaining('an answer')]);
       });
@@ -194,14 +196,14 @@ function describeStream(subject: Subject): void {
     if ('withhold' in subject.fake) {
       it('names itself when the account lacks it', async () => {
         subject.fake.withhold?.('stream');
-        await expectLastingRefusal(subject, started('the '), 'stream');
+        expect(await subject.failureOf(started('the '))).toMatchObject(lastingRefusalOf('stream'));
         expect(subject.fake.shown(1)).toEqual([]);
       });
     }
   });
 }
 
-async function expectLastingRefusal(subject: Subject, call: Promise<unknown>, capability: string): Promise<void> {
-  const { kind, details } = await subject.failureOf(call);
-  expect({ kind, ...details }).toEqual({ kind: 'unsupported', capability, wholeConnection: true });
-}
+const lastingRefusalOf = (capability: string) => ({
+  kind: 'unsupported',
+  details: { capability, wholeConnection: true },
+});

@@ -76,7 +76,9 @@ export async function startFakeSlack() {
     expireStreams: (thread) => void workspace.endStreams(thread, 'ended'),
     withhold: (capability) => void workspace.withheld.add(capability),
     failSends: (...faults) => void api.faults.push(...faults),
-    close: async () => void (await Promise.all([server.close(), sockets.close()])),
+    async close() {
+      await Promise.all([server.close(), sockets.close()]);
+    },
   } satisfies FakePlatform;
 
   return {
