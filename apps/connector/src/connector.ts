@@ -1,5 +1,5 @@
 import { Bus } from '@gatehouse/bus';
-import { type Connection, Connections, leaseGroupOf } from '@gatehouse/connections';
+import { Connections, leaseGroupOf } from '@gatehouse/connections';
 import { Coordination, type Hold } from '@gatehouse/coordination';
 import { Store } from '@gatehouse/store';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
@@ -12,8 +12,10 @@ export abstract class ConnectorOptions {
 /** Holds each connection that dials out, or catches up, on one replica at a time. */
 @Injectable()
 export class Connector implements OnApplicationBootstrap, OnModuleDestroy {
-  private readonly leaveGroups: (() => Promise<void>)[] = [];
+  /** By type. The lease group reads `names` at each renewal. */
+  private readonly groups = new Map<string, { names: string[]; leave: () => Promise<void> }>();
   private readonly lingering = new Set<Promise<unknown>>();
+  private isStopping = false;
 
   constructor(
     private readonly options: ConnectorOptions,
@@ -24,23 +26,40 @@ export class Connector implements OnApplicationBootstrap, OnModuleDestroy {
   ) {}
 
   onApplicationBootstrap(): void {
-    const ours = this.connections
-      .all()
-      .filter(({ isLeased, config }) => isLeased && (this.options.types?.includes(config.type) ?? true));
-    for (const [type, group] of Map.groupBy(ours, ({ config }) => config.type)) {
-      const names = group.map(({ name }) => name);
-      this.leaveGroups.push(this.coordination.leases.share(leaseGroupOf(type), names, this.hold));
-    }
+    this.connections.watch(() => this.joinGroups());
   }
 
   async onModuleDestroy(): Promise<void> {
-    await Promise.all(this.leaveGroups.map((leave) => leave()));
+    this.isStopping = true;
+    await Promise.all([...this.groups.values()].map(({ leave }) => leave()));
     await Promise.all(this.lingering);
   }
 
+  private joinGroups(): void {
+    if (this.isStopping) return;
+    const ours = this.connections
+      .all()
+      .filter(({ isLeased, config }) => isLeased && (this.options.types?.includes(config.type) ?? true));
+    for (const { names } of this.groups.values()) names.length = 0;
+    for (const [type, group] of Map.groupBy(ours, ({ config }) => config.type)) {
+      const names = this.groups.get(type)?.names ?? [];
+      for (const { name } of group) names.push(name);
+      if (!this.groups.has(type))
+        this.groups.set(type, { names, leave: this.coordination.leases.share(leaseGroupOf(type), names, this.hold) });
+    }
+  }
+
+  /** A connection that is changed or removed lets go of its lease, and the changed one is taken anew. */
   private readonly hold: Hold = async (name, lease, hasPeers) => {
-    const holder = new Holder(this.connections.get(name) as Connection, this.bus, this.store.connectionStates, lease);
-    const { lingering } = await holder.hold(hasPeers);
+    const connection = this.connections.get(name);
+    if (!connection) return;
+    const holder = new Holder(
+      connection,
+      this.bus,
+      this.store.connectionStates,
+      AbortSignal.any([lease, connection.retired]),
+    );
+    const { lingering } = await holder.hold(() => hasPeers() && !connection.retired.aborted);
     this.lingering.add(lingering);
     void lingering.finally(() => this.lingering.delete(lingering));
   };

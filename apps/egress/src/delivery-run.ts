@@ -1,6 +1,5 @@
 import {
   ChannelFailure,
-  DEFAULT_WORKSPACE,
   FILE_TIMEOUT_MS,
   messageOf,
   noticeOf,
@@ -8,6 +7,7 @@ import {
   pause,
   SEND_TIMEOUT_MS,
   type Sent,
+  workspaceOf,
 } from '@gatehouse/core';
 import { type ClaimedDelivery, type Deliveries, noticeTo, SEND_START_MS } from '@gatehouse/store';
 import { redact } from '@gatehouse/telemetry';
@@ -66,7 +66,7 @@ export class DeliveryRun {
     let remainder: Remainder = { text: delivery.text };
     if (id) {
       await lane.drafting.get(id);
-      const shown = await lane.tools.store.drafts.close(id, DEFAULT_WORKSPACE);
+      const shown = await lane.tools.store.drafts.close(id, workspaceOf(lane.connection.name));
       if (!shown) return undefined;
       this.hasTyped = shown.typedAt !== undefined;
       if (shown.without?.includes('cards')) card = undefined;
@@ -77,7 +77,7 @@ export class DeliveryRun {
       return [];
     }
     if (remainder.mayLeaveDraft) delivery.repeats ||= 1;
-    return partsOfReply(delivery, channel, { ...remainder, card, notices: lane.tools.notices });
+    return partsOfReply(delivery, channel, { ...remainder, card, notices: await lane.notices() });
   }
 
   /** Nothing when the delivery is no longer in our hands. */
@@ -188,7 +188,7 @@ export class DeliveryRun {
       await this.deliveries.markFailed(
         delivery,
         cause,
-        isAwaited ? noticeTo(to, noticeOf(lane.tools.notices, 'undeliverable')) : undefined,
+        isAwaited ? noticeTo(to, noticeOf(await lane.notices(), 'undeliverable')) : undefined,
       );
       return;
     }

@@ -1,11 +1,9 @@
-import { Desk } from '@gatehouse/approvals';
 import { Bus } from '@gatehouse/bus';
-import { Bot } from '@gatehouse/config';
-import { Connections } from '@gatehouse/connections';
 import { Coordination, keepSweeping } from '@gatehouse/coordination';
 import { settlesWithin } from '@gatehouse/core';
 import { DELIVERY_CLAIM_MS, type DueThread, Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
+import { Workspaces } from '@gatehouse/workspaces';
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Lane } from './lane.js';
 
@@ -16,9 +14,7 @@ export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown
   private readonly stopping = new AbortController();
 
   constructor(
-    private readonly bot: Bot,
-    private readonly connections: Connections,
-    private readonly desk: Desk,
+    private readonly workspaces: Workspaces,
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly coordination: Coordination,
@@ -70,14 +66,17 @@ export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown
 
   /** Deliveries of a connection that this replica does not know wait for one that does. */
   private laneOf(name: string): Lane | undefined {
-    let lane = this.lanes.get(name);
-    const connection = lane ? undefined : this.connections.get(name);
-    if (connection) {
-      const { store, desk, bus, log } = this;
-      const { rateLimits } = this.coordination;
-      lane = new Lane(connection, { store, desk, bus, rateLimits, log, notices: this.bot.agent.notices });
-      this.lanes.set(name, lane);
-    }
-    return lane;
+    const known = this.lanes.get(name);
+    if (known && !known.connection.retired.aborted) return known;
+    known?.worker.stop();
+    this.lanes.delete(name);
+    const { workspaces, store, bus, log } = this;
+    const connection = workspaces.connections.get(name);
+    if (connection)
+      this.lanes.set(
+        name,
+        new Lane(connection, { workspaces, store, bus, rateLimits: this.coordination.rateLimits, log }),
+      );
+    return this.lanes.get(name);
   }
 }

@@ -1,6 +1,5 @@
-import { decide, type Desk, voterOf } from '@gatehouse/approvals';
+import { decide, voterOf } from '@gatehouse/approvals';
 import type { Bus, Snapshot } from '@gatehouse/bus';
-import type { AgentConfig } from '@gatehouse/config';
 import type { Connection } from '@gatehouse/connections';
 import { type Coordination, ThreadWorker } from '@gatehouse/coordination';
 import {
@@ -8,13 +7,15 @@ import {
   type CallKind,
   type Capability,
   type ChannelFailure,
-  DEFAULT_WORKSPACE,
   type Interaction,
   messageOf,
+  type Notices,
   type PaceRule,
+  workspaceOf,
 } from '@gatehouse/core';
 import type { ClaimedDelivery, Store } from '@gatehouse/store';
 import type { Logger } from '@gatehouse/telemetry';
+import type { Workspaces } from '@gatehouse/workspaces';
 import { DeliveryRun } from './delivery-run.js';
 import { DraftRun } from './live/draft-run.js';
 
@@ -26,10 +27,9 @@ const QUIET_AFTER_LIMIT_MS = 2000;
 
 export interface LaneTools {
   store: Store;
-  desk: Desk;
+  workspaces: Workspaces;
   bus: Bus;
   rateLimits: Coordination['rateLimits'];
-  notices: AgentConfig['notices'];
   log: Logger;
 }
 
@@ -63,7 +63,7 @@ export class Lane {
     const { drafts } = this.tools.store;
     const claimedAt = performance.now();
     const work = drafts
-      .claim({ id, workspace: DEFAULT_WORKSPACE, threadId, version })
+      .claim({ id, workspace: workspaceOf(this.connection.name), threadId, version })
       .then(
         async (draft) =>
           draft &&
@@ -72,6 +72,11 @@ export class Lane {
       .catch((error: unknown) => this.tools.log.warnSparingly({ error: messageOf(error) }, 'A live update broke off'))
       .finally(() => this.drafting.delete(id));
     this.drafting.set(id, work);
+  }
+
+  async notices(): Promise<Notices> {
+    const { workspaces } = this.tools;
+    return ((await workspaces.of(this.connection.name)) ?? workspaces.folder).bot.agent.notices;
   }
 
   can(capability: Capability): boolean {
@@ -130,7 +135,8 @@ export class Lane {
 
   /** Answers a request as its requester, on a channel that plays its own users. */
   async playScript({ requestID: id }: Interaction): Promise<void> {
-    const { desk, store } = this.tools;
+    const { workspaces, store } = this.tools;
+    const { desk } = workspaces.folder;
     const decision = this.connection.channel.scriptedDecision?.();
     const request = decision && (await store.approvals.find({ id }));
     if (request)

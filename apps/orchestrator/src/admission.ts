@@ -1,121 +1,116 @@
 import { Bus } from '@gatehouse/bus';
-import { Bot } from '@gatehouse/config';
-import { Connections } from '@gatehouse/connections';
 import { Coordination } from '@gatehouse/coordination';
-import { type Bounce, type Envelope, type InboundMessage, noticeOf } from '@gatehouse/core';
+import { type Bounce, type Envelope, escapeMarkdown, noticeOf } from '@gatehouse/core';
 import { type Arrival, Store, type Verdict } from '@gatehouse/store';
 import { Injectable } from '@nestjs/common';
 import { ChatDecisions, choiceIn } from './chat-decisions.js';
+import { commandIn, Commands } from './commands.js';
 import { Gate } from './gate.js';
+import { asMessage, type Incoming, type IncomingMessage } from './incoming.js';
 import { applyPolicy } from './policy.js';
+import { Principals } from './principals.js';
 
-type Inbound = Envelope<InboundMessage>;
-
-/** A press is on record as the value of its button. */
-function asMessage(envelope: Envelope): Inbound {
-  const { event } = envelope;
-  return {
-    ...envelope,
-    event:
-      event.kind === 'message'
-        ? event
-        : { ...event, kind: 'message', text: event.kind === 'press' ? event.value : '', addressed: true },
-  };
-}
+const isQuestion = (envelope: Envelope) =>
+  envelope.event.kind === 'message' && !choiceIn(envelope) && !commandIn(envelope);
 
 /** Stores messages with their outcomes, and only then wakes whoever must act on them. */
 @Injectable()
 export class Admission {
   constructor(
-    private readonly bot: Bot,
-    private readonly connections: Connections,
+    private readonly principals: Principals,
     private readonly gate: Gate,
     private readonly decisions: ChatDecisions,
+    private readonly commands: Commands,
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly coordination: Coordination,
   ) {}
 
-  /** In order. Whatever is not a question is acted on only once all before it are stored. */
+  /** In order. What is no question is acted on alone, since it may change who the next sender is. */
   async admit(envelopes: Envelope[]): Promise<void> {
-    let questions: Inbound[] = [];
-    for (const envelope of await this.meantForUs(envelopes)) {
-      const action = this.actionOn(envelope);
-      if (action) {
-        await this.admitQuestions(questions);
-        questions = [];
+    let questions: Envelope[] = [];
+    for (const envelope of envelopes) {
+      if (isQuestion(envelope)) {
+        questions.push(envelope);
+        continue;
       }
-      const verdict = await action?.();
-      if (verdict) await this.storeAndWake([this.arrivalOf(asMessage(envelope), verdict)]);
-      else if (envelope.event.kind === 'message') questions.push(envelope as Inbound);
+      await this.admitQuestions(await this.meantForUs(questions));
+      questions = [];
+      for (const incoming of await this.meantForUs([envelope])) await this.actOn(incoming);
     }
-    await this.admitQuestions(questions);
-  }
-
-  /** Talk with no mention counts only in a thread that the agent is in. The rest is stored nowhere. */
-  private async meantForUs(envelopes: Envelope[]): Promise<Envelope[]> {
-    const isDoubtful = ({ event, connection }: Envelope) =>
-      event.kind === 'message' &&
-      event.addressed === 'ifJoined' &&
-      this.bot.connections.get(connection)?.requireMention !== false;
-    if (!envelopes.some(isDoubtful)) return envelopes;
-    const joined = await this.store.messages.joined(envelopes.filter(isDoubtful).map(({ threadId }) => threadId));
-    return envelopes.filter((envelope) =>
-      isDoubtful(envelope) ? joined.has(envelope.threadId) : joined.add(envelope.threadId),
-    );
-  }
-
-  /** An action that gives no verdict leaves a message to the agent. */
-  private actionOn(envelope: Envelope): (() => Promise<Verdict | undefined>) | undefined {
-    const { event } = envelope;
-    if (event.kind === 'bounce') return () => this.noteBounce(envelope.connection, event);
-    if (event.kind === 'stop') return () => this.stopTurn(envelope);
-    const choice = choiceIn(envelope);
-    return choice && (() => this.decisions.decide(envelope, choice));
-  }
-
-  private async noteBounce(connection: string, { key, reason }: Bounce): Promise<undefined> {
-    const isNews = await this.store.deliveries.bounce(connection, key, reason);
-    if (isNews)
-      this.connections
-        .get(connection)
-        ?.log.error({ delivery: key, error: reason }, 'The platform took a reply, and could not deliver it');
-  }
-
-  private async stopTurn({ id, threadId, receivedAt: askedAt, event }: Envelope): Promise<Verdict> {
-    const isRepeat = await this.store.messages.fateOf(id);
-    const turnId = isRepeat
-      ? undefined
-      : await this.store.turns.askToStop({ threadId, askedAt, senderId: event.sender.id });
-    if (turnId) {
-      this.bus.interrupts.send(turnId);
-      this.coordination.turnQueue.wake(threadId);
-    }
-    return { outcome: 'command' };
-  }
-
-  private async admitQuestions(envelopes: Inbound[]): Promise<void> {
-    const refusals = await Promise.all(envelopes.map((envelope) => this.gate.refusalOf(envelope)));
-    await this.storeAndWake(envelopes.map((envelope, index) => this.arrivalOf(envelope, refusals[index])));
+    await this.admitQuestions(await this.meantForUs(questions));
   }
 
   /** Records a message without its content, and tells its sender that it failed. */
-  async admitAsFailed(failed: Envelope): Promise<void> {
-    const envelope = asMessage(failed);
-    const refusal = (await this.gate.refusalOf(envelope)) ?? {
-      outcome: 'failed',
-      notice: noticeOf(this.bot.agent.notices, 'failed'),
-    };
-    await this.storeAndWake([this.arrivalOf({ ...envelope, caller: envelope.caller && {} }, refusal)]);
+  async admitAsFailed(envelope: Envelope): Promise<void> {
+    for (const incoming of await this.principals.resolve([{ ...envelope, caller: envelope.caller && {} }])) {
+      const failed = { outcome: 'failed', notice: noticeOf(incoming.workspace.bot.agent.notices, 'failed') } as const;
+      const message = asMessage(incoming);
+      await this.storeAndWake([this.arrivalOf(message, (await this.gate.refusalOf(message)) ?? failed)]);
+    }
   }
 
-  private arrivalOf(envelope: Inbound, refusal: Verdict | undefined): Arrival {
-    const { connections, exposures, agent } = this.bot;
-    const { session } = connections.get(envelope.connection) ?? exposures.get(envelope.connection) ?? this.bot;
-    return {
+  /** Talk with no mention counts only in a thread that the agent is in. The rest is stored nowhere. */
+  private async meantForUs(envelopes: Envelope[]): Promise<Incoming[]> {
+    if (envelopes.length === 0) return [];
+    const all = await this.principals.resolve(envelopes);
+    const isDoubtful = ({ envelope: { event }, connection }: Incoming) =>
+      event.kind === 'message' && event.addressed === 'ifJoined' && connection?.config.requireMention !== false;
+    if (!all.some(isDoubtful)) return all;
+    const joined = await this.store.messages.joined(all.filter(isDoubtful).map(({ envelope }) => envelope.threadId));
+    return all.filter((each) =>
+      isDoubtful(each) ? joined.has(each.envelope.threadId) : joined.add(each.envelope.threadId),
+    );
+  }
+
+  private async actOn(incoming: Incoming): Promise<void> {
+    const { envelope } = incoming;
+    if (envelope.event.kind === 'bounce') return this.noteBounce(incoming, envelope.event);
+    const choice = choiceIn(envelope);
+    const command = choice ? undefined : commandIn(envelope);
+    if (command) {
+      // A link code is never stored.
+      const record = asMessage(incoming, command.verb === 'link' ? '/link' : undefined);
+      return this.storeAndWake([this.arrivalOf(record, await this.commands.run(incoming, command))]);
+    }
+    const verdict = choice && (await this.decisions.decide(incoming, choice));
+    if (verdict) await this.storeAndWake([this.arrivalOf(asMessage(incoming), verdict)]);
+    else if (envelope.event.kind === 'message') await this.admitQuestions([incoming]);
+  }
+
+  private async noteBounce({ envelope, connection }: Incoming, { key, reason }: Bounce): Promise<void> {
+    const isNews = await this.store.deliveries.bounce(envelope.connection, key, reason);
+    if (isNews)
+      connection?.log.error({ delivery: key, error: reason }, 'The platform took a reply, and could not deliver it');
+  }
+
+  private async admitQuestions(questions: Incoming[]): Promise<void> {
+    const arrivals = (questions as IncomingMessage[]).map(async (each) =>
+      this.arrivalOf(each, await this.gate.refusalOf(each)),
+    );
+    await this.storeAndWake(await Promise.all(arrivals));
+  }
+
+  private arrivalOf(
+    { envelope, workspace: { bot }, connection }: IncomingMessage,
+    settled: Verdict | undefined,
+  ): Arrival {
+    const { mirrored, event } = envelope;
+    const { notices } = bot.agent;
+    const session = { ...bot.session, ...(connection?.config ?? bot.exposures.get(envelope.connection))?.session };
+    const arrival = {
       envelope,
+      provider: mirrored ? undefined : connection?.config.type,
       depthOfInterest: session.maxQueueDepth,
-      judge: (load) => refusal ?? applyPolicy(session, load, envelope, agent.notices),
+    };
+    if (settled || !mirrored)
+      return { ...arrival, judge: (load) => settled ?? applyPolicy(session, load, envelope, notices) };
+
+    // What a member writes here is shown in the thread whatever the agent does, and what comes from a platform never is.
+    const notice = noticeOf(notices, 'mirrored', { name: escapeMarkdown(event.sender.name), text: event.text });
+    return {
+      ...arrival,
+      judge: () => (mirrored.toAgent ? { outcome: 'accepted', notice } : { outcome: 'said', notice }),
     };
   }
 
@@ -125,15 +120,13 @@ export class Admission {
     arrivals.forEach(({ envelope }, index) => this.wake(envelope, verdicts[index]));
   }
 
-  private wake(envelope: Inbound, verdict: Verdict | undefined): void {
+  private wake(envelope: Envelope, verdict: Verdict | undefined): void {
     // A message with no verdict was stored before, perhaps by a replica that died before it woke anyone.
     if (!verdict || verdict.outcome === 'accepted') {
       if (verdict?.interrupts) this.bus.interrupts.send(verdict.interrupts);
       this.coordination.turnQueue.wake(envelope.threadId);
     } else if (envelope.caller) {
       this.bus.progressOf(envelope.id).send({ type: 'settled' });
-    } else {
-      this.gate.explain(envelope, verdict);
     }
     if (verdict?.notice && !envelope.caller) this.bus.wakeEgress(envelope.connection, envelope.threadId);
   }

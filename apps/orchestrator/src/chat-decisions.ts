@@ -1,18 +1,20 @@
-import { type Choice, choiceInButton, choiceInReply, choiceInText, decide, Desk, voterOf } from '@gatehouse/approvals';
-import { admits, Bot } from '@gatehouse/config';
+import { type Choice, choiceInButton, choiceInReply, choiceInText, decide, voterOf } from '@gatehouse/approvals';
 import { Coordination } from '@gatehouse/coordination';
-import { type Envelope, type Notice, noticeOf } from '@gatehouse/core';
+import { type Envelope, type Notice, noticeOf, workspaceOf } from '@gatehouse/core';
 import { type Approval, Store, type Verdict } from '@gatehouse/store';
 import { Injectable } from '@nestjs/common';
+import { mayStartWork } from './gate.js';
+import type { Incoming } from './incoming.js';
 
 const REFUSALS_A_MINUTE = 10;
+const CLOCK_SLACK_MS = 1500;
 const CODES_LISTED = 20;
 
 /** A reply to a request is about that request, whether or not it can be read as a decision. */
 type Reading = Choice | { decision?: undefined; code: string };
 
-export function choiceIn({ event, caller }: Envelope): Reading | undefined {
-  if (caller) return undefined;
+export function choiceIn({ event, caller, mirrored }: Envelope): Reading | undefined {
+  if (caller || mirrored) return undefined;
   if (event.kind === 'press') return choiceInButton(event.value);
   if (event.kind !== 'message' || event.command) return undefined;
   const code = event.answers;
@@ -23,16 +25,17 @@ export function choiceIn({ event, caller }: Envelope): Reading | undefined {
 @Injectable()
 export class ChatDecisions {
   constructor(
-    private readonly bot: Bot,
-    private readonly desk: Desk,
     private readonly store: Store,
     private readonly coordination: Coordination,
   ) {}
 
   /** Nothing when the words turn out to be about no request, and so are for the agent. */
-  async decide(envelope: Envelope, choice: Reading): Promise<Verdict | undefined> {
+  async decide(incoming: Incoming, choice: Reading): Promise<Verdict | undefined> {
+    const { envelope, workspace } = incoming;
+    // A program passes on what anyone writes, and decides by a route of its own.
+    if (incoming.connection?.config.channelType.descriptor.trustsSecretHolder) return undefined;
     const { id, connection, event, threadId } = envelope;
-    const { notices } = this.bot.agent;
+    const { notices } = workspace.bot.agent;
     // A message that is delivered again must not meet a request that has opened since.
     if (await this.store.messages.fateOf(id)) return { outcome: 'decision' };
 
@@ -56,18 +59,25 @@ export class ChatDecisions {
       return request.outcome ? undefined : this.refuse(envelope, noticeOf(notices, 'decisionUnclear', { choices }));
     }
 
-    const voter = voterOf(this.bot, connection, event.sender);
-    const result = await decide(this.desk, { id: request.id }, { ...choice, code: request.code, voter, messageId: id });
+    const voter = voterOf(workspace.bot, connection, event.sender);
+    const result = await decide(
+      workspace.desk,
+      { id: request.id },
+      { ...choice, code: request.code, voter, messageId: id },
+    );
     if (result.accepted) return { outcome: 'decision', notice: result.notice };
-    // Elsewhere, a stranger who guesses a code learns nothing.
-    const config = this.bot.connections.get(connection);
+    // Elsewhere, whoever may not decide learns nothing, and words that only look like a code reach the agent.
     const mayHear =
-      request.prompts.some((prompt) => prompt.threadId === threadId) || (config && admits(config, event.sender));
+      request.prompts.some((prompt) => prompt.threadId === threadId) ||
+      (event.kind === 'press' && mayStartWork(incoming));
     return mayHear || result.status !== 403 ? this.refuse(envelope, result.notice) : undefined;
   }
 
   private async requestsMeantBy(envelope: Envelope, { code }: Reading): Promise<Approval[]> {
-    if (code) return [await this.store.approvals.find({ code })].filter((request) => request !== undefined);
+    if (code) {
+      const request = await this.store.approvals.find({ code });
+      return request && workspaceOf(request.connection) === envelope.workspace ? [request] : [];
+    }
     const shown = await this.shownHere(envelope);
     const [last] = shown;
     // Once the talk has moved on from a closed request, "cancel" is a word like any other.
@@ -75,8 +85,12 @@ export class ChatDecisions {
     return hasMovedOn ? [] : shown;
   }
 
-  private shownHere({ threadId, receivedAt }: Envelope): Promise<Approval[]> {
-    return this.store.approvals.shownIn(threadId, new Date(receivedAt));
+  /** Only what was there when they wrote. A platform's clock may be a little behind, and counts whole seconds. */
+  private shownHere({ threadId, receivedAt, event }: Envelope): Promise<Approval[]> {
+    return this.store.approvals.shownIn(
+      threadId,
+      new Date(Math.min(receivedAt, (event.sentAt ?? Infinity) + CLOCK_SLACK_MS)),
+    );
   }
 
   /** Says why, but not so often that pressing a button could flood a chat. */

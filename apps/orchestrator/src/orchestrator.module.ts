@@ -4,13 +4,15 @@ import type { Log } from '@gatehouse/core';
 import { Module } from '@nestjs/common';
 import { Admission } from './admission.js';
 import { ChatDecisions } from './chat-decisions.js';
-import { Expiry } from './expiry.js';
+import { Commands } from './commands.js';
 import { Gate } from './gate.js';
 import { InboundController } from './inbound.controller.js';
+import { Principals } from './principals.js';
+import { Upkeep } from './upkeep.js';
 
 export const PARTITION_LEASES = 'orchestrator';
 
-@Module({ controllers: [InboundController], providers: [Admission, ChatDecisions, Expiry, Gate] })
+@Module({ controllers: [InboundController], providers: [Admission, ChatDecisions, Commands, Gate, Principals, Upkeep] })
 export class OrchestratorModule {
   static transport(bus: Bus, { leases }: Coordination, log: Log): JetStreamTransport {
     return new JetStreamTransport(bus, (partitions, hold) => leases.share(PARTITION_LEASES, partitions, hold), log);

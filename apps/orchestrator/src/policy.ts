@@ -12,7 +12,8 @@ export function applyPolicy(
   const steers = policy === 'steer';
   if (!current) return { outcome: 'accepted', steers };
 
-  const ownTurn = current.senderId === event.sender.id;
+  // The turn that carries out a decision is not its requester's to stop.
+  const ownTurn = current.senderId === event.sender.id && !current.isOutcome;
   const interrupts = policy === 'interrupt' && ownTurn ? current.turnId : undefined;
   const notice = current.awaitsDecision && !interrupts ? noticeOf(notices, 'waitingForDecision') : undefined;
   // A caller would hang for as long as the request stays open.

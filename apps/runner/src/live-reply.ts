@@ -1,5 +1,5 @@
 import type { Connection } from '@gatehouse/connections';
-import { DEFAULT_WORKSPACE, type Delta, derivedId, type Entry, type TaskCard, type TaskStatus } from '@gatehouse/core';
+import { type Delta, derivedId, type Entry, type TaskCard, type TaskStatus } from '@gatehouse/core';
 import type { ClaimedTurn } from '@gatehouse/store';
 import type { RunnerTools } from './runner-tools.js';
 import { cardOf, titleOf } from './task-card.js';
@@ -60,7 +60,7 @@ export class LiveReply {
   }
 
   private get grows(): boolean {
-    return Boolean(this.connection?.channel.stream ?? this.connection?.channel.editEveryMs);
+    return this.connection?.channel.stream !== undefined || this.connection?.channel.editEveryMs !== undefined;
   }
 
   private get isLive(): boolean {
@@ -75,7 +75,7 @@ export class LiveReply {
     if (!this.connection?.channel.cards) return undefined;
     const { question, replyTo, threadId } = this.claimed;
     const { publicUrl } = this.tools.bot.agent;
-    const link = publicUrl && `${publicUrl}/open/workspaces/${DEFAULT_WORKSPACE}/channels/${threadId}`;
+    const link = publicUrl && `${publicUrl}/open/workspaces/${this.tools.bot.workspace}/channels/${threadId}`;
     const isPublic = this.connection.audienceOf(replyTo) === 'public';
     return cardOf({
       request: question.text,

@@ -8,10 +8,10 @@ import type { Logger } from '@gatehouse/telemetry';
 export const AGENT = Symbol('agent');
 export const TOOLBOX = Symbol('toolbox');
 
-/** What every turn of a runner shares. */
+/** What every turn of a workspace shares. */
 export interface RunnerTools {
   agent: Agent;
-  toolbox: Toolbox;
+  toolbox: Pick<Toolbox, 'tools'>;
   desk: Desk;
   bot: Bot;
   store: Store;

@@ -1,14 +1,14 @@
-import { Desk } from '@gatehouse/approvals';
 import { Bus } from '@gatehouse/bus';
-import { Bot } from '@gatehouse/config';
 import { Coordination, keepSweeping, ThreadWorker } from '@gatehouse/coordination';
 import { type Agent, messageOf, settlesWithin, type Toolbox } from '@gatehouse/core';
 import { type ClaimedTurn, Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
+import { Workspaces } from '@gatehouse/workspaces';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { ActiveTurns } from './active-turns.js';
 import { AGENT, TOOLBOX } from './runner-tools.js';
 import { TurnRun } from './turn-run.js';
+import { WorkspaceAgents } from './workspace-agents.js';
 
 const DRAIN_MS = 10_000;
 const HAND_OVER_MS = 3000;
@@ -16,6 +16,7 @@ const HAND_OVER_MS = 3000;
 @Injectable()
 export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly active: ActiveTurns;
+  private readonly agents: WorkspaceAgents;
   private readonly worker: ThreadWorker<ClaimedTurn>;
   private readonly stopping = new AbortController();
   private stopConsuming?: () => Promise<void>;
@@ -23,20 +24,19 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
   constructor(
     @Inject(AGENT) agent: Agent,
     @Inject(TOOLBOX) private readonly toolbox: Toolbox,
-    private readonly desk: Desk,
-    bot: Bot,
+    private readonly workspaces: Workspaces,
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly coordination: Coordination,
     private readonly log: Logger,
   ) {
-    const { limits } = bot.agent;
-    const tools = { agent, toolbox, desk, bot, store, bus, log };
+    const { limits } = workspaces.folder.bot.agent;
+    this.agents = new WorkspaceAgents(workspaces.folder, agent, toolbox, log);
     this.active = new ActiveTurns(store, log);
     this.worker = new ThreadWorker({
       capacity: limits.concurrentTurns,
       claim: (threadIds) => store.turns.claim(threadIds, limits.historyTokens),
-      run: (claimed, claimedAt) => this.active.run(new TurnRun(tools, claimed, claimedAt)),
+      run: (claimed, claimedAt) => this.run(claimed, claimedAt),
       log,
     });
   }
@@ -73,9 +73,23 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
     await this.toolbox.close();
   }
 
+  private async run(claimed: ClaimedTurn, claimedAt: number): Promise<void> {
+    const { store, bus, log } = this;
+    const workspace = await this.workspaces.of(claimed.connection);
+    // Its rows are being deleted with it.
+    if (!workspace) return;
+    const { bot, desk } = workspace;
+    await this.active.run(
+      new TurnRun({ ...(await this.agents.of(workspace)), bot, desk, store, bus, log }, claimed, claimedAt),
+    );
+  }
+
   private async withdrawRequestsOfChangedTools(): Promise<void> {
     for (const { name, version } of this.toolbox.tools().values()) {
-      await this.desk.close(await this.store.approvals.open({ tool: name, toolVersion: { not: version } }), 'void');
+      await this.workspaces.folder.desk.close(
+        await this.store.approvals.open({ tool: name, toolVersion: { not: version } }),
+        'void',
+      );
     }
   }
 }

@@ -21,7 +21,7 @@ export interface StepHost {
   identity: Identity;
   limits: CallLimits;
   desk: Desk;
-  toolbox: Toolbox;
+  toolbox: Pick<Toolbox, 'tools'>;
   log: Log;
   emit(delta: Delta): void;
   /** Stores the transcript. Throws unless the turn is still ours and may go on. */

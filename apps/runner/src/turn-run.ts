@@ -20,7 +20,11 @@ import { TurnEnding } from './turn-ending.js';
 const MAX_TAKEOVERS = 5;
 
 function entryOf({ text, context, sender, inGroup }: Question): UserEntry {
-  return { role: 'user', text: context ? `${context}\n\n${text}` : text, speaker: inGroup ? sender.name : undefined };
+  return {
+    role: 'user',
+    text: context ? `${context}\n\n${text}` : text,
+    speaker: inGroup ? (sender.user ?? sender).name : undefined,
+  };
 }
 
 /** One attempt at one turn. */
@@ -48,7 +52,11 @@ export class TurnRun {
     this.live = new LiveReply(tools, claimed, this.transcript);
     this.steers = claimed.steers ?? [];
     const groups = groupsOf(tools.bot, voterOf(tools.bot, connection, sender));
-    this.identity = { person: { id: sender.id, name: sender.name }, groups, connection, thread: threadId };
+    const { user } = sender;
+    const person = user
+      ? { id: user.id, name: user.name, email: user.email ?? undefined, role: user.role ?? undefined }
+      : { id: sender.id, name: sender.name };
+    this.identity = { person, workspace: tools.bot.workspace, groups, connection, thread: threadId };
     if (claimed.interrupted) this.interrupt();
   }
 

@@ -1,6 +1,13 @@
 import { Bus } from '@gatehouse/bus';
 import { type Connection, Connections } from '@gatehouse/connections';
-import type { Proof, Webhook, WebhookAnswer, WebhookRequest } from '@gatehouse/core';
+import {
+  DEFAULT_WORKSPACE,
+  type Proof,
+  type Webhook,
+  type WebhookAnswer,
+  type WebhookRequest,
+  workspaceOf,
+} from '@gatehouse/core';
 import { bodyOf, Refused } from '@gatehouse/routes';
 import { Store } from '@gatehouse/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
@@ -31,24 +38,30 @@ function send(reply: FastifyReply, { status, headers = {}, body }: WebhookAnswer
 export class Doors implements OnApplicationBootstrap {
   private readonly byName = new Map<string, Door>();
   private readonly firstByType = new Map<string, Door>();
-  private readonly reported = new Map<string, string | undefined>();
+  private readonly reported = new WeakMap<Connection, string | undefined>();
 
   constructor(
-    connections: Connections,
+    private readonly connections: Connections,
     private readonly bus: Bus,
     private readonly store: Store,
-  ) {
-    for (const connection of connections.all()) {
-      const { webhook } = connection.channel;
-      if (!webhook) continue;
-      const door = { connection, webhook };
-      this.byName.set(connection.name, door);
-      if (!this.firstByType.has(connection.config.type)) this.firstByType.set(connection.config.type, door);
-    }
-  }
+  ) {}
 
   onApplicationBootstrap(): void {
-    for (const { connection } of this.byName.values()) this.isSetUp(connection);
+    this.connections.watch(() => {
+      this.byName.clear();
+      this.firstByType.clear();
+      for (const connection of this.connections.all()) this.open(connection);
+    });
+  }
+
+  private open(connection: Connection): void {
+    const { name, channel, config } = connection;
+    if (!channel.webhook) return;
+    const door = { connection, webhook: channel.webhook };
+    this.byName.set(name, door);
+    if (workspaceOf(name) === DEFAULT_WORKSPACE && !this.firstByType.has(config.type))
+      this.firstByType.set(config.type, door);
+    this.isSetUp(connection);
   }
 
   /** With no name, the first of its type. */
@@ -67,9 +80,11 @@ export class Doors implements OnApplicationBootstrap {
 
   /** The doors that a request to this one is for. */
   sharing(door: Door): Door[] {
-    const { type } = door.connection.config;
+    const { type, name } = door.connection.config;
     return door.webhook.shared
-      ? [...this.byName.values()].filter(({ connection }) => connection.config.type === type)
+      ? [...this.byName.values()].filter(
+          ({ connection }) => connection.config.type === type && workspaceOf(connection.name) === workspaceOf(name),
+        )
       : [door];
   }
 
@@ -137,9 +152,10 @@ export class Doors implements OnApplicationBootstrap {
     if (!isFresh) throw new Refused(401, 'This nonce has been used.');
   }
 
-  private isSetUp({ name, secretFault, log }: Connection): boolean {
-    if (!this.reported.has(name) || this.reported.get(name) !== secretFault) {
-      this.reported.set(name, secretFault);
+  private isSetUp(connection: Connection): boolean {
+    const { name, secretFault, log } = connection;
+    if (!this.reported.has(connection) || this.reported.get(connection) !== secretFault) {
+      this.reported.set(connection, secretFault);
       this.store.connectionStates.reportIntake(name, secretFault ? 'error' : 'connected', secretFault);
       if (secretFault) log.error({}, `This connection is stopped. ${secretFault}`);
     }

@@ -4,10 +4,10 @@ import { loadCodeModel } from './code-model.js';
 import { ModelLoop } from './model-loop.js';
 import { createModel } from './models/index.js';
 
-function modelOf({ folder, agent, agentFile, modelKey }: Bot, log: Log): Promise<Model> {
+function modelOf({ folder, agent, agentFile, modelKey, reachesOnlyPublic }: Bot, log: Log): Promise<Model> {
   if (!agent.model) return loadCodeModel(folder, agentFile as string);
   if (modelKey && !modelKey.read()) log.warn({}, `The model has no key. ${modelKey.whenUnset}`);
-  return createModel({ ...agent.model, apiKey: () => modelKey?.read() });
+  return createModel({ ...agent.model, reachesOnlyPublic, apiKey: () => modelKey?.read() });
 }
 
 export async function createAgent(bot: Bot, log: Log): Promise<Agent> {

@@ -1,10 +1,10 @@
-import { type Decision, isObject, type Notice, type NoticeName, noticeOf } from '@gatehouse/core';
+import { type Decision, isObject, type Notice, type NoticeName, noticeOf, workspaceOf } from '@gatehouse/core';
 import { type Approval, type ApprovalChange, grantIdOf, type Vote } from '@gatehouse/store';
 import { jsonSchemaProblem } from '@gatehouse/tools';
 import { codeOf } from './codes.js';
 import type { Desk } from './desk.js';
 import type { Choice } from './keywords.js';
-import { mayDecide, ruleFor, type Voter, voterOf } from './people.js';
+import { isSamePerson, mayDecide, ruleFor, type Voter, voterOf } from './people.js';
 import { Prompts } from './prompts.js';
 import { grantScopeOf } from './requests.js';
 
@@ -45,7 +45,7 @@ function refusalOf(
   const isOffered = approval.decisions.includes(decision) || (decision === 'cancel' && voter.proof === 'terminal');
   if (!isOffered) return 'decisionNotOffered';
   if (decision === 'edit') return isObject(editedData) ? undefined : 'decisionNeedsArguments';
-  const hasVoted = approval.votes.some((vote) => vote.voter === voter.key);
+  const hasVoted = approval.votes.some((vote) => isSamePerson(vote, voter));
   return hasVoted && decision.startsWith('approve') ? 'decisionRepeated' : undefined;
 }
 
@@ -102,7 +102,14 @@ export async function decide(
 ): Promise<DecisionResult> {
   const { notices } = desk.bot.agent;
   const { voter, decision, reason, messageId } = ballot;
-  const vote = { voter: voter.key, name: voter.name, decision, reason: reason?.slice(0, MAX_REASON), messageId };
+  const vote = {
+    voter: voter.key,
+    keys: voter.keys,
+    name: voter.name,
+    decision,
+    reason: reason?.slice(0, MAX_REASON),
+    messageId,
+  };
   const refused = (name: RefusalName, choices: string[] = []): DecisionResult => ({
     accepted: false,
     notice: noticeOf(notices, name, { choices: choices.join(', ') }),
@@ -119,14 +126,22 @@ export async function decide(
 
   for (let lostAt = -1; ;) {
     const open = await desk.store.approvals.find(request);
-    if (!open) return refused('decisionUnknown');
+    if (!open || workspaceOf(open.connection) !== desk.bot.workspace) return refused('decisionUnknown');
     if (messageId && open.votes.some((each) => each.messageId === messageId)) return accepted(open);
     // Nobody else changed it, so it was Postgres's clock that refused.
     const refusal = open.revision === lostAt ? 'decisionExpired' : refusalOf(desk, open, ballot);
     if (refusal) return refused(refusal, open.decisions);
 
     const change = await changeOf(desk, open, vote, ballot.editedData);
-    if (await desk.apply(change)) return accepted(change.approval);
+    const details = { decision, tool: open.tool, code: open.code, outcome: change.approval.outcome };
+    const audit = {
+      workspace: desk.bot.workspace,
+      actor: { key: voter.key, name: voter.name },
+      action: 'approval.decide',
+      subject: open.id,
+      details,
+    };
+    if (await desk.apply({ ...change, audit })) return accepted(change.approval);
     lostAt = open.revision;
     // An edit that came first must not receive a vote for the arguments before it.
     ballot = { ...ballot, code: open.code };

@@ -89,7 +89,8 @@ export class Prompts {
           codeSpan(`${channel?.keywordPrefix?.() ?? ''}${decision} ${code}${decision === 'edit' ? ' {...}' : ''}`),
         )
         .join(', ');
-      const footer = choices && noticeOf(this.bot.agent.notices, 'approvalHowTo', { choices }).text;
+      const takesText = !this.connections.get(to.connection)?.config.channelType.descriptor.trustsSecretHolder;
+      const footer = (takesText ? choices : '') && noticeOf(this.bot.agent.notices, 'approvalHowTo', { choices }).text;
       const buttons = pressed.map((decision) => ({
         decision,
         label: LABELS[decision],

@@ -25,7 +25,7 @@ export function grantScopeOf(
   { connection, threadId, sender }: Requester,
   tool: string,
 ): GrantScope | undefined {
-  const person = `${connection}:${sender.id}`;
+  const person = sender.user ? `user:${sender.user.id}` : `${connection}:${sender.id}`;
   if (decision === 'approve_always') return { person, tool };
   return decision === 'approve_session' ? { person, tool, threadId } : undefined;
 }

@@ -37,6 +37,8 @@ export class Bus {
   readonly interrupts: Signal<string>;
   /** A request for approval has opened or closed. */
   readonly requestsChanged: Signal<true>;
+  /** A workspace or a connection has been made, changed or removed. */
+  readonly registryChanged: Signal<true>;
   private readonly ingress: Ingress;
   private readonly wakeUps: Batcher<DueThread>;
   private readonly disconnectListeners = new Set<() => void>();
@@ -58,6 +60,7 @@ export class Bus {
     this.holds = new Signal(nats, 'out.hold');
     this.interrupts = new Signal(nats, 'runner.interrupt');
     this.requestsChanged = new Signal(nats, 'approvals.changed');
+    this.registryChanged = new Signal(nats, 'registry.changed');
     this.wakeUps = new Batcher(async (threads: DueThread[]) => this.deliveriesDue.send(threads), { limit: 250 });
     void this.watch(log);
   }

@@ -2,3 +2,4 @@ export * from './bus.js';
 export { BrokerUnavailable } from './ingress.js';
 export * from './jetstream-transport.js';
 export type { Snapshot, TurnSignal } from './signals.js';
+export * from './vault.js';

@@ -4,9 +4,11 @@ import type { Secret } from './secret.js';
 
 export interface ConnectionConfig {
   name: string;
-  /** From the bot's folder. */
-  file: string;
+  /** From the bot's folder. Absent for one that was made at run time. */
+  file?: string;
   type: string;
+  /** Where its sender ids mean one account each. */
+  realm: string;
   channelType: ChannelType;
   settings: Record<string, unknown>;
   /** Those that the entry names. */
@@ -19,7 +21,8 @@ export interface ConnectionConfig {
   liveReplies: boolean;
   pacing: boolean;
   requireMention: boolean;
-  session: Session;
+  /** In place of the agent's. */
+  session: Partial<Session>;
 }
 
 export interface ExposureConfig {
@@ -54,6 +57,9 @@ export interface McpServerConfig {
 /** A bot's folder, read and found sound, with every default filled in. */
 export class Bot {
   readonly folder!: string;
+  readonly workspace!: string;
+  /** For its model's URL. */
+  readonly reachesOnlyPublic?: boolean;
   readonly agent!: AgentConfig;
   /** The path of `agent.ts`, where the agent is code. */
   readonly agentFile?: string;
@@ -61,7 +67,7 @@ export class Bot {
   readonly session!: Session;
   readonly toolFiles!: { name: string; file: string }[];
   readonly mcpServers!: Map<string, McpServerConfig>;
-  /** In order of name. */
+  /** Those of every workspace, by full name. The folder's come first, in order of name. */
   readonly connections!: Map<string, ConnectionConfig>;
   readonly exposures!: Map<string, ExposureConfig>;
 

@@ -10,3 +10,4 @@ export * from './schema/gateways.js';
 export * from './secret.js';
 export { partsOf } from './references.js';
 export * from './schema/approvals.js';
+export * from './run-time.js';

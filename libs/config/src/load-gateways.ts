@@ -1,14 +1,12 @@
 import { CHANNEL_TYPES, loadChannelType } from '@gatehouse/channels';
-import { isWildcard } from './allow-from.js';
 import type { Bot, ConnectionConfig, ExposureConfig } from './bot.js';
+import { connectionConfigOf } from './connection-config.js';
 import { entriesIn } from './entries.js';
 import { type Fault, quoted, validate } from './faults.js';
 import { readJsonFile } from './json-file.js';
 import type { Session } from './schema/agent.js';
 import { connectionSchema, exposureSchema } from './schema/gateways.js';
 import { type Secret, secretOf } from './secret.js';
-
-const MESSAGES_PER_MINUTE = { public: 20, staff: 60 };
 
 interface Source {
   folder: string;
@@ -54,35 +52,11 @@ async function toConnection(source: Source, faults: Fault[]): Promise<Connection
   const entry = validate(file, connectionSchema(type, descriptor), json, faults);
   if (!entry) return undefined;
 
-  const allowFrom = entry.allowFrom.map(String);
-  const audience = entry.audience ?? (allowFrom.some(isWildcard) ? 'public' : undefined);
-  return {
-    name,
-    file,
-    type,
-    channelType,
-    settings: Object.fromEntries(Object.keys(descriptor.settings.shape).map((key) => [key, entry[key]])),
-    credentials: new Map(
-      descriptor.credentials.flatMap(({ id, secret: hidden }): [string, Secret][] => {
-        const secret = secretOf(folder, entry, id, { hidden });
-        return secret ? [[id, secret]] : [];
-      }),
-    ),
-    allowFrom,
-    audience,
-    quota:
-      entry.quota === false
-        ? undefined
-        : {
-            messagesPerMinute: MESSAGES_PER_MINUTE[audience ?? 'staff'],
-            messagesPerHour: descriptor.messagesPerHour,
-            ...entry.quota,
-          },
-    liveReplies: entry.liveReplies,
-    pacing: entry.pacing,
-    requireMention: entry.requireMention,
-    session: { ...source.session, ...entry.gatewaySession },
-  };
+  const credentials = descriptor.credentials.flatMap(({ id, secret: hidden }): [string, Secret][] => {
+    const secret = secretOf(folder, entry, id, { hidden });
+    return secret ? [[id, secret]] : [];
+  });
+  return connectionConfigOf({ name, file, type, channelType, entry, credentials: new Map(credentials) });
 }
 
 export async function loadGateways(

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { DEFAULT_WORKSPACE } from '@gatehouse/core';
 import { Bot, type McpServerConfig } from './bot.js';
 import { entriesIn } from './entries.js';
 import { type Fault, FaultyBot, validate } from './faults.js';
@@ -64,5 +65,12 @@ export async function loadBot(path: string): Promise<Bot> {
 
   const { model } = agent;
   const modelKey = model && secretOf(folder, model, 'apiKey', { usualEnvVar: USUAL_KEY_VARIABLES[model.provider] });
-  return new Bot({ folder, agent, modelKey, mcpServers: mcpServers as Map<string, McpServerConfig>, ...parts });
+  return new Bot({
+    folder,
+    workspace: DEFAULT_WORKSPACE,
+    agent,
+    modelKey,
+    mcpServers: mcpServers as Map<string, McpServerConfig>,
+    ...parts,
+  });
 }

@@ -1,3 +1,4 @@
+import { type Role, ROLES } from '@gatehouse/core';
 import type { Bot } from './bot.js';
 import { entriesIn } from './entries.js';
 import { type Fault, keyOf } from './faults.js';
@@ -28,6 +29,9 @@ export function checkReferences(folder: string, agent: AgentConfig, gateways: Ga
 
   function checkPerson(member: string): Finding {
     const [name, id] = partsOf(member);
+    if (name === 'user') return undefined;
+    if (name === 'role')
+      return ROLES.includes(id as Role) ? undefined : { problem: 'There is no such role.', fix: oneOf(ROLES) };
     const descriptor = connections.get(name)?.channelType.descriptor;
     if (descriptor?.trustsSecretHolder || exposures.has(name)) {
       const problem = 'The ids that its callers send are labels, and prove nothing.';

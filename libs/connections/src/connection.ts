@@ -4,12 +4,14 @@ import {
   type Channel,
   ChannelFailure,
   type ChannelState,
+  DEFAULT_WORKSPACE,
+  workspaceOf,
   type Envelope,
   envelopeOf,
   type InboundEvent,
   type Log,
 } from '@gatehouse/core';
-import { openNetwork } from '@gatehouse/http';
+import { openNetwork, publicNetwork } from '@gatehouse/http';
 import type { Store } from '@gatehouse/store';
 import type { Logger } from '@gatehouse/telemetry';
 
@@ -25,6 +27,9 @@ export class Connection {
   readonly log: Log;
   readonly state: ChannelState;
   readonly channel: Channel;
+  private readonly retirement = new AbortController();
+  /** Aborts once the connection has been changed or removed. */
+  readonly retired = this.retirement.signal;
 
   constructor(
     readonly config: ConnectionConfig,
@@ -39,7 +44,7 @@ export class Connection {
       settings,
       credential: (id) => this.credential(id),
       optionalCredential: (id) => (credentials.has(id) ? this.credential(id) : undefined),
-      ...openNetwork,
+      ...(workspaceOf(name) === DEFAULT_WORKSPACE ? openNetwork : publicNetwork),
       state: this.state,
       wantsVouching: (claim) => allowFrom.some((entry) => entry.toLowerCase() === claim),
       webhookUrl: publicUrl && `${publicUrl}/webhooks/${type}/${name}`,
@@ -61,7 +66,7 @@ export class Connection {
 
   /** Whether a connector holds it. */
   get isLeased(): boolean {
-    return Boolean(this.channel.listen ?? this.channel.catchUp);
+    return this.channel.listen !== undefined || this.channel.catchUp !== undefined;
   }
 
   /** Talk in a group that is not meant for the bot goes no further than this, and is stored nowhere. */
@@ -69,6 +74,10 @@ export class Connection {
     return events
       .filter((event) => event.kind !== 'message' || event.addressed || !this.config.requireMention)
       .map((event) => envelopeOf(this.name, event));
+  }
+
+  retire(): void {
+    this.retirement.abort();
   }
 
   audienceOf(to: Address): 'public' | 'staff' {

@@ -2,6 +2,7 @@ import { messageOf } from '@gatehouse/core';
 import type { Logger } from '@gatehouse/telemetry';
 import { Redis } from 'ioredis';
 import { Leases } from './leases.js';
+import { LinkCodes } from './link-codes.js';
 import { RateLimits } from './rate-limits.js';
 import { TurnQueue } from './turn-queue.js';
 
@@ -9,6 +10,7 @@ import { TurnQueue } from './turn-queue.js';
 export class Coordination {
   readonly leases: Leases;
   readonly rateLimits: RateLimits;
+  readonly linkCodes: LinkCodes;
   readonly turnQueue: TurnQueue;
 
   private constructor(
@@ -17,6 +19,7 @@ export class Coordination {
   ) {
     this.leases = new Leases(redis, log);
     this.rateLimits = new RateLimits(redis);
+    this.linkCodes = new LinkCodes(redis);
     this.turnQueue = new TurnQueue(redis, log);
     redis.on('error', (error) =>
       log.warnSparingly({ error: messageOf(error) }, 'Redis cannot be reached; reconnecting'),

@@ -123,7 +123,7 @@ export class Leases {
     this.script = defineScript(redis, 'balanceLeases', BALANCE);
   }
 
-  /** Gives the function that hands everything over and leaves the group. */
+  /** `resources` is read at each renewal. Gives the function that hands everything over and leaves the group. */
   share(group: string, resources: string[], hold: Hold): () => Promise<void> {
     const balance = (working: string[], wanted: string[]) =>
       this.script(keysOf(group), [this.replica, working.length, ...working, ...wanted]);

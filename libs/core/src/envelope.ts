@@ -1,9 +1,8 @@
 import { hash } from 'node:crypto';
 import type { InboundEvent } from './channel/events.js';
 import type { JsonObject } from './json.js';
+import { workspaceOf } from './workspace.js';
 
-/** The workspace that a bot's folder is. */
-export const DEFAULT_WORKSPACE = 'default';
 export const ENVELOPE_VERSION = 1;
 /** The connection of `gatehouse chat`. No file in gateways/ can have this name. */
 export const TERMINAL = '@terminal';
@@ -26,6 +25,8 @@ export interface Envelope<Event extends InboundEvent = InboundEvent> {
   event: Event;
   /** Only the api sets this, once it has checked the caller's key. */
   caller?: Caller;
+  /** A member wrote it in our own pages, so it is copied to the thread. Only the api sets this. */
+  mirrored?: { toAgent: boolean };
 }
 
 /** A UUID that any replica derives alike from the same parts, with no look-up. Stored data depends on this formula. */
@@ -35,15 +36,15 @@ export function derivedId(...parts: string[]): string {
 }
 
 export function threadIdOf(connection: string, key: string): string {
-  return derivedId('thread', DEFAULT_WORKSPACE, connection, key);
+  return derivedId('thread', workspaceOf(connection), connection, key);
 }
 
 export function envelopeOf(connection: string, event: InboundEvent, caller?: Caller): Envelope {
   return {
     version: ENVELOPE_VERSION,
-    id: derivedId('message', DEFAULT_WORKSPACE, connection, event.platformId),
+    id: derivedId('message', workspaceOf(connection), connection, event.platformId),
     threadId: threadIdOf(connection, event.thread.key),
-    workspace: DEFAULT_WORKSPACE,
+    workspace: workspaceOf(connection),
     connection,
     receivedAt: Date.now(),
     event,

@@ -29,3 +29,4 @@ export * from './notices.js';
 export * from './secrets.js';
 export * from './tasks.js';
 export * from './time.js';
+export * from './workspace.js';

@@ -1,3 +1,5 @@
+import type { TaskCard } from './channel/live.js';
+
 /** All that Gatehouse says in its own voice. `notices` in agent.json replaces any of them. */
 export const DEFAULT_NOTICES = {
   busy: 'I am still working on an earlier message. Please send this one again when I have answered.',
@@ -9,6 +11,21 @@ export const DEFAULT_NOTICES = {
   truncated: 'The answer reached its length limit and stops here.',
   cut: 'The rest is too long to send here.',
   undeliverable: 'Sorry, I had an answer but could not send it here.',
+
+  unlinked:
+    'I do not know you yet. If you are a member, get a link code in the console and send {command} here on {provider}.',
+  notMember: 'Your account is linked, but you are not a member of this workspace. Ask an admin for an invitation.',
+  readOnly: 'Your role in this workspace can read, but cannot start work. Ask an admin to change it.',
+  mirrored: '**{name}**: {text}',
+
+  help: 'Write to me in plain words, or use a command:\n- {new} starts a new conversation\n- {stop} stops my answer\n- {ticket} files a ticket\n- {link} links your {provider} account\n- {help} shows this list',
+  unknownCommand: 'I do not know the command {verb}.',
+  startedAfresh: 'This is a new conversation. I will not look back at the earlier one.',
+  nothingToStop: 'I am not working on anything of yours here.',
+  linked: 'Your {provider} account is now linked to {name}.',
+  badCode: 'That code does not work. A code works once, for 15 minutes: get a new one and try again.',
+  ticketNeedsTitle: 'A ticket needs a title: {command}',
+  ticketFiled: 'Filed {key}: {title}',
 
   waiting: 'That needs approval first. I have asked for it, and will tell you the outcome.',
   waitingForDecision: 'I am waiting for a decision on a request for approval, and can go on once it is made.',
@@ -40,6 +57,7 @@ export type Notices = Record<NoticeName, string>;
 export interface Notice {
   name: NoticeName;
   text: string;
+  card?: TaskCard;
 }
 
 /** @param values Markdown, for the places of their `{names}` */

@@ -1,2 +1,3 @@
 export * from './client.js';
 export * from './network.js';
+export { isPublicAddress } from './public-only.js';

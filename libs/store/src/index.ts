@@ -16,3 +16,8 @@ export * from './store.js';
 export type { ClaimedTurn, Question } from './turns/claim.js';
 export { TURN_CLAIM_MS } from './turns/states.js';
 export type { TurnProgress, TurnStop } from './turns/turns.js';
+export type { AuditEntry } from './audit/audit.js';
+export type { Account } from './people/people.js';
+export { type Bearer, hashOfSecret, mintSecret, type TokenKind } from './people/tokens.js';
+export { TICKET_STATUSES, ticketKeyOf } from './tickets/tickets.js';
+export type { StoredConnection, StoredWorkspace } from './workspaces/registry.js';

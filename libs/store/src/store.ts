@@ -7,6 +7,11 @@ import { Deliveries } from './deliveries/deliveries.js';
 import { Drafts } from './deliveries/drafts.js';
 import { Messages } from './messages/messages.js';
 import { Nonces } from './nonces/nonces.js';
+import { Audit } from './audit/audit.js';
+import { People } from './people/people.js';
+import { Tokens } from './people/tokens.js';
+import { Tickets } from './tickets/tickets.js';
+import { Registry } from './workspaces/registry.js';
 import { Turns } from './turns/turns.js';
 
 /** The record: one member for each aggregate. */
@@ -17,6 +22,11 @@ export class Store {
   readonly drafts: Drafts;
   readonly approvals: Approvals;
   readonly grants: Grants;
+  readonly people: People;
+  readonly tokens: Tokens;
+  readonly tickets: Tickets;
+  readonly audit: Audit;
+  readonly registry: Registry;
   readonly nonces: Nonces;
   readonly channelNotes: ChannelNotes;
   readonly connectionStates: ConnectionStates;
@@ -28,6 +38,11 @@ export class Store {
     this.drafts = new Drafts(database);
     this.approvals = new Approvals(database);
     this.grants = new Grants(database);
+    this.people = new People(database);
+    this.tokens = new Tokens(database);
+    this.tickets = new Tickets(database);
+    this.audit = new Audit(database);
+    this.registry = new Registry(database);
     this.nonces = new Nonces(database);
     this.channelNotes = new ChannelNotes(database);
     this.connectionStates = new ConnectionStates(database);

@@ -13,7 +13,7 @@ const isId = (text: string) => z.uuid().safeParse(text).success;
 
 export async function list(folder: string, { json }: Output): Promise<void> {
   await using attached = await attachTo(folder);
-  const open = await attached.store.approvals.open();
+  const open = await attached.store.approvals.open({ workspaceId: attached.bot.workspace });
   const entries = open.map((approval) => {
     const { connection, requester, quorum, votes } = approval;
     return {

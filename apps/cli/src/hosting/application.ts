@@ -13,9 +13,10 @@ import { RunnerModule } from '@gatehouse/runner';
 import { Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
 import { WebhooksModule } from '@gatehouse/webhooks';
+import { Workspaces } from '@gatehouse/workspaces';
 import { type DynamicModule, type INestApplication, Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import type { Backends } from './backends.js';
+import { type Backends, openWorkspaces } from './backends.js';
 import { HealthController, Readiness } from './health.controller.js';
 import { type Address, portFault } from './port.js';
 import type { ServiceName } from './service-names.js';
@@ -40,6 +41,7 @@ class RootModule {}
 function rootModule(
   { bot, backends, log, services, connectorTypes }: ApplicationOptions,
   readiness: Readiness,
+  workspaces: Workspaces,
 ): DynamicModule {
   const modules: Record<ServiceName, Type | DynamicModule> = {
     webhooks: WebhooksModule,
@@ -49,15 +51,15 @@ function rootModule(
     egress: EgressModule,
     api: ApiModule.serving(bot),
   };
-  const connections = new Connections(bot, backends.store, log);
   const shared = [
     { provide: Bot, useValue: bot },
     { provide: Logger, useValue: log },
     { provide: Bus, useValue: backends.bus },
     { provide: Coordination, useValue: backends.coordination },
     { provide: Store, useValue: backends.store },
-    { provide: Connections, useValue: connections },
-    { provide: Desk, useValue: new Desk(bot, connections, backends.store, backends.bus, backends.coordination) },
+    { provide: Connections, useValue: workspaces.connections },
+    { provide: Workspaces, useValue: workspaces },
+    { provide: Desk, useValue: workspaces.folder.desk },
     { provide: Readiness, useValue: readiness },
   ];
   return {
@@ -73,8 +75,11 @@ function rootModule(
 /** Starts some or all of the services in this process. Disposing of the result drains them. */
 export async function startApplication(options: ApplicationOptions): Promise<Application> {
   const { backends, log, services, address } = options;
+  const workspaces = await openWorkspaces(options.bot, backends, log);
+  const following = new AbortController();
+  workspaces.follow(following.signal);
   const readiness = new Readiness(backends, services);
-  const nest = await NestFactory.create(rootModule(options, readiness), createHttpAdapter(), {
+  const nest = await NestFactory.create(rootModule(options, readiness, workspaces), createHttpAdapter(), {
     logger: false,
     abortOnError: false,
     bodyParser: false,
@@ -89,6 +94,7 @@ export async function startApplication(options: ApplicationOptions): Promise<App
   const drain = async () => {
     readiness.isDraining = true;
     await nest.close();
+    following.abort();
   };
   if (address) {
     await nest.listen(address.port, address.host).catch(async (error: unknown) => {

@@ -1,10 +1,12 @@
-import { Bus } from '@gatehouse/bus';
+import { Bus, Vault } from '@gatehouse/bus';
+import type { Bot } from '@gatehouse/config';
 import { Coordination } from '@gatehouse/coordination';
 import { messageOf, SetupError, settlesWithin } from '@gatehouse/core';
 import type { ServerName, ServerUrls } from '@gatehouse/servers';
 import { Database, pendingMigrations, Store } from '@gatehouse/store';
 import { type Logger, redact } from '@gatehouse/telemetry';
-import { SERVERS } from './server-urls.js';
+import { sealingKeysOf, Workspaces } from '@gatehouse/workspaces';
+import { dataDirOf, SERVERS } from './server-urls.js';
 
 /** This process's connections to the three servers. */
 export interface Backends extends AsyncDisposable {
@@ -51,4 +53,11 @@ export async function requireSchema({ store }: Backends): Promise<void> {
   if ((await pendingMigrations(store.database)).length > 0) {
     throw new SetupError('The database\'s schema is not up to date. Run "gatehouse migrate" first.');
   }
+}
+
+export async function openWorkspaces(bot: Bot, backends: Backends, log: Logger): Promise<Workspaces> {
+  const vault = new Vault(backends.bus.manager.jetstream(), () => sealingKeysOf(dataDirOf(bot.folder)));
+  const workspaces = new Workspaces(bot, backends, vault, log);
+  await workspaces.refresh();
+  return workspaces;
 }

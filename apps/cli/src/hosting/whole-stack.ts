@@ -13,13 +13,15 @@ export async function startWholeStack(
 ): Promise<Application> {
   const { bot, log } = options;
   // The servers start while the services' code loads.
-  const [servers, { startApplication }, { connectBackends }, { migrate }] = await Promise.all([
+  const [servers, { startApplication }, { connectBackends }, { migrate }, { ensureSealingKey }] = await Promise.all([
     startServers({ dataDir: dataDirOf(bot.folder), given: givenUrls(), log }),
     import('./application.js'),
     import('./backends.js'),
     import('@gatehouse/store'),
+    import('@gatehouse/workspaces'),
   ]);
   stack.defer(() => servers.stop());
+  ensureSealingKey(dataDirOf(bot.folder));
   const backends = stack.use(await connectBackends(servers.urls, log));
   await migrate(backends.store.database);
   return stack.use(await startApplication({ ...options, backends }));

@@ -42,7 +42,10 @@ export async function approveInTerminal(nest: INestApplication, stop: AbortSigna
 
   async function askAboutNext(): Promise<boolean> {
     // `gatehouse chat` asks about its own.
-    const open = await desk.store.approvals.open({ connection: { not: TERMINAL } }, asked.size + 1);
+    const open = await desk.store.approvals.open(
+      { workspaceId: desk.bot.workspace, connection: { not: TERMINAL } },
+      asked.size + 1,
+    );
     for (const code of asked) if (!open.some((approval) => approval.code === code)) asked.delete(code);
     const approval = open.find(({ code }) => !asked.has(code));
     if (!approval || !mayReadInput()) return false;

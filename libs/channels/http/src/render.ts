@@ -3,6 +3,7 @@ import type { JsonObject, NoticeName, Outgoing } from '@gatehouse/core';
 const NOTICE_TYPES: Partial<Record<NoticeName, string>> = {
   busy: 'message.rejected',
   overQuota: 'message.rejected',
+  unlinked: 'message.rejected',
   empty: 'message.rejected',
   failed: 'execution.failed',
   undeliverable: 'execution.failed',

@@ -48,7 +48,7 @@ const limitsSchema = z.strictObject({
   stepsPerTurn: z.int().positive().default(25).describe('Model calls in one turn'),
   turnSeconds: seconds.default(600).describe('How long one turn may run'),
   stallSeconds: seconds.default(90).describe('How long the model may stay silent'),
-  historyTokens: z.int().min(0).default(8000).describe('How much of the thread the model is shown'),
+  historyTokens: z.int().min(0).max(100_000_000).default(8000).describe('How much of the thread the model is shown'),
   toolSeconds: seconds.default(60).describe('How long one tool call may run'),
   toolResultCharacters: z
     .int()
@@ -56,6 +56,8 @@ const limitsSchema = z.strictObject({
     .max(1_000_000)
     .default(50_000)
     .describe('How much of a result the model reads'),
+  callsPerMinute: z.int().positive().default(120).describe('API calls and chat messages of one member'),
+  changesPerMinute: z.int().positive().default(30).describe('Those of them that change something'),
   concurrentTurns: z.int().positive().default(2000).describe('Turns that one runner runs at once'),
 });
 

@@ -4,7 +4,7 @@ import { duration } from './values.js';
 
 const member = z.string().refine((entry) => /^[\w.-]+:\S/.test(entry), {
   error: 'This names nobody.',
-  params: { fix: 'Write "<connection>:<sender id>" or "group:<name>".' },
+  params: { fix: 'Write "<connection>:<sender id>", "role:<role>", "user:<email or id>" or "group:<name>".' },
 });
 
 export const addressSchema = z.strictObject({

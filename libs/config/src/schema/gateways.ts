@@ -106,3 +106,13 @@ export function connectionSchema(type: string, descriptor: ChannelDescriptor): z
       for (const { key, problem, fix } of descriptor.check?.(entry, has) ?? []) addFault(context, key, problem, fix);
     }, despiteOtherFaults);
 }
+
+/** The settings of a connection that is made at run time. Its credentials come apart, and `has` says which there are. */
+export function runTimeConnectionSchema(
+  descriptor: ChannelDescriptor,
+  has: (credential: string) => boolean,
+): z.ZodType<ConnectionEntry> {
+  return z.strictObject({ ...descriptor.settings.shape, ...commonKeys(descriptor) }).superRefine((entry, context) => {
+    for (const { key, problem, fix } of descriptor.check?.(entry, has) ?? []) addFault(context, key, problem, fix);
+  }, despiteOtherFaults);
+}

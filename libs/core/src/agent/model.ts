@@ -1,9 +1,12 @@
 import type { JsonObject } from '../json.js';
+import type { Role } from '../workspace.js';
 import type { AssistantEntry, Entry } from './transcript.js';
 
 /** Who a turn is for. Tools and agents in code are told this. */
 export interface Identity {
-  person: { id: string; name: string };
+  /** A linked member has one `id` on every platform. Anyone else has the platform's. */
+  person: { id: string; name: string; email?: string; role?: Role };
+  workspace: string;
   groups: string[];
   connection: string;
   thread: string;
@@ -81,6 +84,8 @@ export interface ModelSettings {
   baseUrl?: string;
   /** Asked at each call, since the key may be rotated. */
   apiKey(): string | undefined;
+  /** Refuses a private address. */
+  reachesOnlyPublic?: boolean;
   temperature?: number;
   maxOutputTokens?: number;
 }

@@ -1,5 +1,6 @@
 import type { Decision } from '../approval.js';
 import type { Json, JsonObject } from '../json.js';
+import type { User } from '../workspace.js';
 
 export interface Sender {
   /** The platform's lasting id. */
@@ -14,6 +15,8 @@ export interface Sender {
   email?: string;
   /** Several people write under this id, so it is never linked to one. */
   shared?: boolean;
+  /** Who the account is linked to. Never a channel's to set. */
+  user?: User;
 }
 
 export interface ThreadRef {

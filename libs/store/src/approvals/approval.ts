@@ -2,8 +2,9 @@ import type { Decision, JsonObject, Sender } from '@gatehouse/core';
 import type { Destination } from '../deliveries/new-delivery.js';
 
 export interface Vote {
-  /** One voter has one key, whatever label they give. */
   voter: string;
+  /** All that the voter is known by, so that they vote once whatever label or account they use. */
+  keys: string[];
   name: string;
   decision: Decision;
   reason?: string;

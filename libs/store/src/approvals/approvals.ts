@@ -1,4 +1,5 @@
 import { type Batcher, type Entry, toCleanJson } from '@gatehouse/core';
+import { type AuditEntry, insertAudit } from '../audit/audit.js';
 import type { Database } from '../database.js';
 import { insertDeliveries, type NewDelivery } from '../deliveries/new-delivery.js';
 import type { Prisma } from '../generated/client.js';
@@ -10,6 +11,7 @@ export interface ApprovalChange {
   approval: Approval;
   deliveries: NewDelivery[];
   grant?: NewGrant;
+  audit?: AuditEntry;
   /** Brings the outcome to a thread that the request does not hold. `call` is the tool call's place in it. */
   outcomeTurn?: { id: string; call: string; text: string; transcript: Entry[] };
 }
@@ -30,6 +32,7 @@ const CHANGE = {
         AND (expires_at > now() OR (SELECT outcome IN ('expired', 'void') FROM v))
       RETURNING workspace_id, thread_id, turn_id, turn_id AS message_id, outcome, holds_thread, $3::jsonb AS deliveries
     ), told AS (${insertDeliveries('changed')}
+    ), audited AS (${insertAudit(`(SELECT $6::jsonb FROM changed)`)}
     ), granted AS (
       INSERT INTO grants (id, workspace_id, person, tool, thread_id, granted_by)
       SELECT g.id, workspace_id, person, tool, "threadId", "grantedBy"
@@ -84,8 +87,8 @@ export class Approvals {
   }
 
   /** False, with nothing changed, when another change came first or the request has expired. */
-  async change({ approval, deliveries, grant, outcomeTurn }: ApprovalChange): Promise<boolean> {
-    const values = [approval, deliveries, grant, outcomeTurn].map(orNull);
+  async change({ approval, deliveries, grant, outcomeTurn, audit }: ApprovalChange): Promise<boolean> {
+    const values = [approval, deliveries, grant, outcomeTurn, audit && [audit]].map(orNull);
     return (await this.database.query(CHANGE, approval.id, ...values)).length > 0;
   }
 
@@ -98,7 +101,10 @@ export class Approvals {
   }
 
   open(
-    where: Pick<Prisma.ApprovalWhereInput, 'connection' | 'threadId' | 'holdsThread' | 'tool' | 'toolVersion'> = {},
+    where: Pick<
+      Prisma.ApprovalWhereInput,
+      'workspaceId' | 'connection' | 'threadId' | 'holdsThread' | 'tool' | 'toolVersion'
+    > = {},
     take?: number,
   ) {
     return this.list({ ...where, outcome: null }, { take });

@@ -1,4 +1,4 @@
-import { DEFAULT_WORKSPACE, derivedId } from '@gatehouse/core';
+import { derivedId } from '@gatehouse/core';
 import type { Database } from '../database.js';
 
 /** Lets a person's turns run a tool unasked: in one thread, or with none named in all. */
@@ -11,7 +11,7 @@ export interface GrantScope {
 export type NewGrant = GrantScope & { id: string; grantedBy: string };
 
 export const grantIdOf = ({ person, tool, threadId = '' }: GrantScope): string =>
-  derivedId('grant', DEFAULT_WORKSPACE, person, tool, threadId);
+  derivedId('grant', person, tool, threadId);
 
 export class Grants {
   constructor(private readonly database: Database) {}
@@ -22,18 +22,18 @@ export class Grants {
     return (await prisma.grant.count({ where: { id: { in: scopes.map(grantIdOf) } } })) > 0;
   }
 
-  async list() {
+  async list(workspaceId?: string) {
     const prisma = await this.database.prisma();
     return prisma.grant.findMany({
-      where: { workspaceId: DEFAULT_WORKSPACE },
+      where: { workspaceId },
       omit: { workspaceId: true },
       orderBy: { createdAt: 'asc' },
     });
   }
 
   /** Whether there was one. */
-  async revoke(id: string): Promise<boolean> {
+  async revoke(id: string, workspaceId?: string): Promise<boolean> {
     const prisma = await this.database.prisma();
-    return (await prisma.grant.deleteMany({ where: { id } })).count > 0;
+    return (await prisma.grant.deleteMany({ where: { id, workspaceId } })).count > 0;
   }
 }

@@ -2,10 +2,10 @@ import {
   Batcher,
   ChannelFailure,
   type ChannelState,
-  DEFAULT_WORKSPACE,
   type Json,
   messageOf,
   toCleanJson,
+  workspaceOf,
 } from '@gatehouse/core';
 import { type Database, isBadData } from '../database.js';
 
@@ -68,7 +68,8 @@ export class ChannelNotes {
     this.reads = new Batcher((notes: Note[]) => database.query<{ value: Json }>(READ, toCleanJson(notes)), options);
   }
 
-  of(connection: string, workspace = DEFAULT_WORKSPACE): ChannelState {
+  of(connection: string): ChannelState {
+    const workspace = workspaceOf(connection);
     const write = (key: string, value?: Json, keepMs?: number) =>
       this.writes.add({ workspace, connection, key, value, keepMs }).catch(unavailable);
     return {

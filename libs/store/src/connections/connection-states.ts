@@ -1,4 +1,4 @@
-import { type Batcher, type Capability, cleanText, DEFAULT_WORKSPACE } from '@gatehouse/core';
+import { type Batcher, type Capability, cleanText, workspaceOf } from '@gatehouse/core';
 import { redact } from '@gatehouse/telemetry';
 import type { Database } from '../database.js';
 
@@ -31,7 +31,7 @@ export class ConnectionStates {
         .values()
         .map((each) => Object.assign({}, ...each) as Report);
       for (const { connection, ...fields } of latest) {
-        const key = { workspaceId: DEFAULT_WORKSPACE, connection };
+        const key = { workspaceId: workspaceOf(connection), connection };
         await prisma.connectionState.upsert({
           where: { workspaceId_connection: key },
           create: { ...key, ...fields },
@@ -72,9 +72,9 @@ export class ConnectionStates {
     this.report({ connection, sendError: storable(error) });
   }
 
-  async list() {
+  async list(workspaceId?: string) {
     const prisma = await this.database.prisma();
-    return prisma.connectionState.findMany({ where: { workspaceId: DEFAULT_WORKSPACE } });
+    return prisma.connectionState.findMany({ where: { workspaceId } });
   }
 
   private report(report: Report): void {

@@ -1,4 +1,4 @@
-import type { Address, Button, Interaction, NoticeName, TaskCard } from '@gatehouse/core';
+import type { Address, Button, Interaction, Notice, NoticeName, TaskCard } from '@gatehouse/core';
 
 export interface ReplyDetails {
   /** The draft in which it may have been shown while it grew. */
@@ -30,6 +30,6 @@ export const insertDeliveries = (source: string): string => `
   FROM ${source} s, jsonb_to_recordset(s.deliveries)
     AS d (id uuid, "threadId" uuid, connection text, kind text, address jsonb, text text, details jsonb)`;
 
-export function noticeTo(to: Destination, { name, text }: { name: NoticeName; text: string }): NewDelivery {
-  return { ...to, kind: 'notice', details: { notice: name }, text };
+export function noticeTo(to: Destination, { name, text, card }: Notice): NewDelivery {
+  return { ...to, kind: 'notice', details: { notice: name, card }, text };
 }

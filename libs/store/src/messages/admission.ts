@@ -3,20 +3,22 @@ import type { Database } from '../database.js';
 import { insertDeliveries, noticeTo } from '../deliveries/new-delivery.js';
 import { OPEN_TURN } from '../turns/states.js';
 
-export type Refusal = 'not_allowed' | 'over_quota' | 'empty' | 'busy' | 'held' | 'unknown_connection' | 'failed';
+export type Refusal = 'not_allowed' | 'over_quota' | 'empty' | 'busy' | 'held' | 'failed';
 
 /** A thread's unfinished turns. The oldest counts as running, whether or not a runner has claimed it yet. */
 export interface ThreadLoad {
-  current?: { turnId: string; senderId: string; awaitsDecision?: boolean };
+  current?: { turnId: string; senderId: string; awaitsDecision?: boolean; isOutcome?: boolean };
   waiting: number;
 }
 
 export type Verdict =
   | { outcome: 'accepted'; steers?: boolean; interrupts?: string; notice?: Notice }
-  | { outcome: Refusal | 'decision' | 'command'; notice?: Notice };
+  | { outcome: Refusal | 'decision' | 'command' | 'said'; notice?: Notice; startsAfresh?: boolean };
 
 export interface Arrival {
   envelope: Envelope<InboundMessage>;
+  /** The type of the channel on whose platform it was written. */
+  provider?: string;
   /** Waiting turns are counted up to here. */
   depthOfInterest: number;
   /** Called with the thread locked. Pure, since a failed transaction is repeated. */
@@ -39,7 +41,8 @@ const READ_LOAD = {
     SELECT
       (SELECT json_agg(id) FROM messages WHERE id = ANY($1::uuid[])) AS known,
       (SELECT json_object_agg(thread, json_build_object(
-         'current', json_build_object('turnId', head.id, 'senderId', head.sender_id, 'awaitsDecision', head.awaits),
+         'current', json_build_object('turnId', head.id, 'senderId', head.sender_id, 'awaitsDecision', head.awaits,
+           'isOutcome', (SELECT outcome = 'outcome' FROM messages WHERE id = head.id)),
          'waiting', (SELECT count(*) FROM (
            SELECT FROM turns WHERE thread_id = thread AND ${OPEN_TURN} AND seq > head.seq LIMIT $3) behind)))
        FROM unnest($2::uuid[]) thread, LATERAL (
@@ -55,16 +58,18 @@ const STORE = {
       SELECT * FROM json_to_recordset($1) AS m (
         id uuid, workspace text, thread uuid, connection text, "platformId" text, sender jsonb, "inGroup" boolean,
         text text, context text, "replyTo" jsonb, caller jsonb, "receivedAt" float8,
-        outcome text, steers boolean, interrupted boolean, deliveries jsonb)
+        outcome text, steers boolean, interrupted boolean, deliveries jsonb, provider text, history jsonb)
     ), stored AS (
       INSERT INTO messages (id, workspace_id, thread_id, connection, platform_id, sender, in_group, text, context,
-                            reply_to, caller, outcome, received_at)
+                            reply_to, caller, outcome, provider, received_at)
       SELECT id, workspace, thread, connection, "platformId", sender, "inGroup", text, context,
-             "replyTo", caller, outcome, to_timestamp("receivedAt" / 1000)
+             "replyTo", caller, outcome, provider, to_timestamp("receivedAt" / 1000)
       FROM arrived
     ), queued AS (
-      INSERT INTO turns (id, workspace_id, thread_id, sender_id, steers, interrupted)
-      SELECT id, workspace, thread, sender ->> 'id', steers, interrupted FROM arrived WHERE outcome = 'accepted'
+      INSERT INTO turns (id, workspace_id, thread_id, sender_id, steers, interrupted, state, transcript, history_tokens, finished_at)
+      SELECT id, workspace, thread, sender ->> 'id', steers, interrupted, CASE WHEN history IS NULL THEN 'queued' ELSE 'answered' END,
+             history -> 'transcript', coalesce((history ->> 'tokens')::int, 0), CASE WHEN history IS NOT NULL THEN now() END
+      FROM arrived WHERE outcome = 'accepted' OR history IS NOT NULL
     ), interrupted AS (
       UPDATE turns SET interrupted = true WHERE id = ANY($2::uuid[]) AND finished_at IS NULL
     ) ${insertDeliveries('(SELECT workspace AS workspace_id, id AS message_id, deliveries FROM arrived)')}`,
@@ -91,7 +96,17 @@ function judgeInOrder(arrivals: Arrival[], found: Found | undefined): (Verdict |
   });
 }
 
-function rowOf({ envelope }: Arrival, verdict: Verdict, interrupted: Set<string>) {
+// More than any window holds, so that history reaches no further back.
+const END_OF_HISTORY = { transcript: [], tokens: 1e9 };
+
+/** A turn that is over as it begins: it only changes what later turns are shown. */
+function historyOf({ text, sender }: InboundMessage, verdict: Verdict) {
+  if (verdict.outcome === 'said')
+    return { transcript: [{ role: 'user', text, speaker: sender.name }], tokens: 1 + (Buffer.byteLength(text) >> 2) };
+  return verdict.outcome === 'command' && verdict.startsAfresh ? END_OF_HISTORY : undefined;
+}
+
+function rowOf({ envelope, provider }: Arrival, verdict: Verdict, interrupted: Set<string>) {
   const { id, workspace, threadId, connection, receivedAt, caller, event } = envelope;
   const accepted = verdict.outcome === 'accepted';
   // That a stranger wrote is on record. What they wrote is not.
@@ -109,6 +124,8 @@ function rowOf({ envelope }: Arrival, verdict: Verdict, interrupted: Set<string>
     replyTo: event.replyTo,
     caller,
     receivedAt,
+    provider,
+    history: historyOf(event, verdict),
     outcome: verdict.outcome,
     steers: accepted && verdict.steers === true,
     interrupted: interrupted.has(id),

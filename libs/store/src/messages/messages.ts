@@ -1,4 +1,4 @@
-import { type Batcher, cleanText, DEFAULT_WORKSPACE, derivedId } from '@gatehouse/core';
+import { type Batcher, cleanText, derivedId, workspaceOf } from '@gatehouse/core';
 import type { Database } from '../database.js';
 import { weightOf } from '../sql.js';
 import type { TurnState } from '../turns/states.js';
@@ -29,6 +29,11 @@ const JOINED = {
   text: `
     SELECT thread FROM unnest($1::uuid[]) thread
     WHERE (SELECT true FROM messages WHERE thread_id = thread AND outcome = 'accepted' ORDER BY seq DESC LIMIT 1)`,
+};
+
+const AWAITED = {
+  name: 'awaited-connections',
+  text: 'SELECT DISTINCT awaits_connection AS name FROM set_aside_events WHERE awaits_connection IS NOT NULL',
 };
 
 export class Messages {
@@ -73,10 +78,27 @@ export class Messages {
   }
 
   /** Keeps an event that cannot be stored as a message, so that those behind it move on. */
-  async setAside(payload: string, reason: string): Promise<void> {
+  async setAside(payload: string, reason: string, awaitsConnection?: string): Promise<void> {
     const prisma = await this.database.prisma();
     const id = derivedId('set-aside', payload);
-    const data = { id, workspaceId: DEFAULT_WORKSPACE, payload: Buffer.from(payload), reason: cleanText(reason) };
+    const workspaceId = workspaceOf(awaitsConnection ?? '');
+    const data = { id, workspaceId, payload: Buffer.from(payload), reason: cleanText(reason), awaitsConnection };
     await prisma.setAsideEvent.createMany({ data, skipDuplicates: true });
+  }
+
+  async awaitedConnections(): Promise<string[]> {
+    return (await this.database.query<{ name: string }>(AWAITED)).map(({ name }) => name);
+  }
+
+  /** Hands over some of the events that waited for these connections, oldest first, and then forgets them. */
+  async takeBack(connections: string[], admit: (payloads: string[]) => Promise<void>): Promise<void> {
+    const { setAsideEvent } = await this.database.prisma();
+    const events = await setAsideEvent.findMany({
+      where: { awaitsConnection: { in: connections } },
+      orderBy: { createdAt: 'asc' },
+      take: 500,
+    });
+    await admit(events.map(({ payload }) => Buffer.from(payload).toString()));
+    await setAsideEvent.deleteMany({ where: { id: { in: events.map(({ id }) => id) } } });
   }
 }

@@ -50,7 +50,13 @@ export async function askModel(model: Model, request: Partial<ModelRequest> = {}
   const reply = await model.complete({
     entries: [{ role: 'user', text: 'hello' }],
     tools: [],
-    identity: { person: { id: 'ada', name: 'Ada' }, groups: [], connection: 'test', thread: 'thread' },
+    identity: {
+      person: { id: 'ada', name: 'Ada' },
+      workspace: 'default',
+      groups: [],
+      connection: 'test',
+      thread: 'thread',
+    },
     signal: new AbortController().signal,
     onDelta: (delta) => deltas.push(delta),
     ...request,

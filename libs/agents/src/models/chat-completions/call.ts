@@ -1,5 +1,5 @@
 import type { ModelSettings } from '@gatehouse/core';
-import { dispatcher } from '@gatehouse/http';
+import { dispatcher, publicDispatcher } from '@gatehouse/http';
 import { authorOf } from '../history.js';
 import type { KeyedCall } from '../key.js';
 import { Output } from '../output.js';
@@ -17,7 +17,7 @@ export function chatCompletionsCall(settings: ModelSettings, { origin, pathname,
       const headers = apiKey ? { ...HEADERS, authorization: `Bearer ${apiKey}` } : HEADERS;
       const body = JSON.stringify(requestBody(settings, request));
       const completion = new Completion(new Output(request), author);
-      dispatcher.dispatch(
+      (settings.reachesOnlyPublic ? publicDispatcher : dispatcher).dispatch(
         { origin, path, method: 'POST', headers, body },
         new Exchange(completion, request.signal, resolve, reject),
       );

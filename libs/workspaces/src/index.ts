@@ -1,0 +1,3 @@
+export * from './api-limits.js';
+export * from './sealing-keys.js';
+export * from './workspaces.js';

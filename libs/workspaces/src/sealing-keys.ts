@@ -1,0 +1,30 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { codeOf } from '@gatehouse/core';
+import { rememberSecret } from '@gatehouse/telemetry';
+
+const fileIn = (dataDir: string) => join(dataDir, 'sealing-key');
+
+/** GATEHOUSE_SEALING_KEYS, newest first, and last the key that `up` made for itself, if there is one. */
+export function sealingKeysOf(dataDir: string): string[] {
+  const own = existsSync(fileIn(dataDir)) ? readFileSync(fileIn(dataDir), 'utf8') : '';
+  const keys = [...(process.env.GATEHOUSE_SEALING_KEYS ?? '').split(','), own].map((key) => key.trim()).filter(Boolean);
+  keys.forEach(rememberSecret);
+  return keys;
+}
+
+/** For `up`, which needs no set-up. The file is private from its first byte, and appears whole or not at all. */
+export function ensureSealingKey(dataDir: string): void {
+  if (sealingKeysOf(dataDir).length > 0) return;
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  const draft = `${fileIn(dataDir)}.${process.pid}`;
+  writeFileSync(draft, randomBytes(32).toString('base64url'), { mode: 0o600, flush: true });
+  try {
+    linkSync(draft, fileIn(dataDir));
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  } finally {
+    rmSync(draft);
+  }
+}
