@@ -97,7 +97,7 @@ describe.each(PLATFORMS)('on %s', (type) => {
     await bot.prints(new RegExp(`gateways/${type}-closed\\.json.*"allowFrom": \\["${on('closed').senderId(5)}"]`));
     await deployment.settled();
 
-    expect(on('closed').shown(1)).toEqual([]);
+    expect(on('closed').shown(1)).toMatchObject([{ text: expect.stringContaining('I do not know you') }]);
     expect(model.callsFor('let me in')).toEqual([]);
     expect(await deployment.count(`messages WHERE text = 'let me in'`)).toBe(0);
   });
@@ -105,7 +105,10 @@ describe.each(PLATFORMS)('on %s', (type) => {
   it('allowFrom admits those it names, and no stranger in their group', async () => {
     const group = { thread: 1, group: true };
     await tell(on('named'), { ...group, from: 2, text: 'stranger' }, { ...group, from: 1, text: 'friend' });
-    expect(await textsUpTo(on('named'), 1, 're friend')).toEqual(['re friend']);
+    expect(await textsUpTo(on('named'), 1, 're friend')).toEqual([
+      expect.stringContaining('I do not know you'),
+      're friend',
+    ]);
     expect(model.shownWith('friend').join()).not.toContain('stranger');
   });
 

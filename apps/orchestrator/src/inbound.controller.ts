@@ -1,5 +1,5 @@
 import { INBOUND_PATTERN } from '@gatehouse/bus';
-import { BadInput, type Envelope, ENVELOPE_VERSION, messageOf, parseJson } from '@gatehouse/core';
+import { BadInput, type Envelope, ENVELOPE_VERSION, messageOf, parseJson, workspaceOf } from '@gatehouse/core';
 import { isBadData, Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
 import { Controller } from '@nestjs/common';
@@ -13,6 +13,7 @@ const isPoison = (error: unknown) => isBadData(error) || error instanceof BadInp
 function isWhole(envelope: Envelope | undefined): envelope is Envelope {
   const event = envelope?.event;
   if (!envelope || typeof event?.sender?.id !== 'string' || !event.thread) return false;
+  if (typeof envelope.connection !== 'string' || workspaceOf(envelope.connection) !== envelope.workspace) return false;
   const content = { message: 'text', press: 'value', bounce: 'key', stop: 'platformId' }[event.kind];
   return typeof Reflect.get(event, content) === 'string' && Number.isFinite(event.sentAt ?? envelope.receivedAt);
 }

@@ -38,7 +38,9 @@ describe('entries in gateways/', () => {
   it('admit nobody and queue by default, and may override the session key by key', async () => {
     const bot = await load({ 'gateways/a.json': { ...telegram, gatewaySession: { maxQueueDepth: 2 } } });
 
-    expect(bot.connections.get('a')).toMatchObject({ allowFrom: [], session: { policy: 'queue', maxQueueDepth: 2 } });
+    expect(bot.session.policy).toBe('queue');
+    expect(bot.connections.get('a')?.allowFrom).toEqual([]);
+    expect(bot.connections.get('a')?.session).toEqual({ maxQueueDepth: 2 });
   });
 
   it.each([
