@@ -19,3 +19,6 @@ export function parseBody<T>(body: Buffer, schema: z.ZodType<T>): T {
   const [issue] = result.error.issues;
   throw new BadInput(`${issue?.path.join('.') || 'The body'}: ${issue?.message}`);
 }
+
+/** A field of a platform's payload that counts as absent when it cannot be read, and so costs no message. */
+export const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);

@@ -12,6 +12,7 @@ export * from './channel/descriptor.js';
 export * from './channel/events.js';
 export * from './channel/failure.js';
 export * from './channel/findings.js';
+export * from './channel/hosts.js';
 export * from './channel/http.js';
 export * from './channel/hub-signature.js';
 export * from './channel/intake.js';

@@ -35,3 +35,9 @@ export class ChannelFailure extends Error {
     super(message);
   }
 }
+
+/** For the `catch` of a call that shows nobody a message, and so leaves no doubt about one. */
+export function safeToRepeat(error: unknown): never {
+  if (!(error instanceof ChannelFailure) || error.kind !== 'uncertain') throw error;
+  throw new ChannelFailure('retry', error.message, { retryAfterMs: error.details.retryAfterMs });
+}

@@ -88,7 +88,8 @@ function describeEdit(subject: Subject): void {
 
 function describeButtons(subject: Subject): void {
   describe('buttons', () => {
-    it.each([false, true])("come back as a press in the question's thread (group: %s)", async (group) => {
+    const places = subject.has('groups') ? [false, true] : [false];
+    it.each(places)("come back as a press in the question's thread (group: %s)", async (group) => {
       const { harness, channel, fake } = subject;
       const question = await harness.hear({ thread: 1, group, text: 'do it' });
       await channel.send({ ...harness.part(question.replyTo, 'May I?'), buttons: BUTTONS });
