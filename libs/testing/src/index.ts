@@ -7,5 +7,7 @@ export * from './slack/index.js';
 export * from './telegram/index.js';
 export * from './conformance/index.js';
 export * from './github/index.js';
+export * from './teams/index.js';
+export * from './whatsapp-cloud/index.js';
 export * from './sample-files.js';
 export * from './email/index.js';

@@ -9,7 +9,9 @@ const registry: Record<string, () => Promise<{ default: ChannelType }>> = {
   http: () => import('@gatehouse/channel-http'),
   mock: () => import('@gatehouse/channel-mock'),
   slack: () => import('@gatehouse/channel-slack'),
+  teams: () => import('@gatehouse/channel-teams'),
   telegram: () => import('@gatehouse/channel-telegram'),
+  'whatsapp-cloud': () => import('@gatehouse/channel-whatsapp-cloud'),
 };
 
 export const CHANNEL_TYPES = Object.keys(registry);

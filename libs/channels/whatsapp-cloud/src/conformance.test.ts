@@ -1,0 +1,4 @@
+import { describeChannel, startFakeWhatsApp } from '@gatehouse/testing';
+import whatsapp from './index.js';
+
+await describeChannel('WhatsApp', whatsapp, startFakeWhatsApp);
