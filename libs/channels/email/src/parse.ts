@@ -25,7 +25,7 @@ export async function parseMail(mail: StoredMail, rules: Rules, sentMail: SentMa
   const bounce = mayBeBounce(headers) ? await bounceOf(mail, headers, sentMail) : undefined;
   if (bounce) return bounce;
   const sender = screen(headers, rules);
-  return 'reason' in sender ? sender : messageFrom(sender, mail, headers, sentMail);
+  return 'reason' in sender ? sender : messageFrom(sender, mail, headers, rules, sentMail);
 }
 
 /** Nothing signs a bounce. Its proof is the id of a mail that we sent, which cannot be guessed. */
@@ -50,6 +50,7 @@ async function messageFrom(
   sender: Sender,
   mail: StoredMail,
   headers: MailHeaders,
+  rules: Rules,
   sentMail: SentMail,
 ): Promise<InboundMessage> {
   const { subject } = headers;
@@ -67,10 +68,11 @@ async function messageFrom(
   const request = parent ? parent.request : taggedId ? await sentMail.request(taggedId) : undefined;
 
   const { text: whole, isCut, attachments } = (await mail.content()) ?? UNREADABLE;
+  const authors = isFollowUp ? [sender.id, ...rules.ownAddresses] : undefined;
   const keepsQuotes = FORWARDED.test(subject) && !request;
   const { fresh, history } = keepsQuotes
     ? { fresh: whole.trim(), history: '' }
-    : await splitHistory(whole, earlier.length > 0 || !!request);
+    : await splitHistory(whole, earlier.length > 0 || !!request, authors);
   const isAllInSubject = !fresh && attachments.length === 0 && earlier.length === 0 && !request;
   const context = [
     !isFollowUp && !isAllInSubject && subject && `Subject: ${subject}`,

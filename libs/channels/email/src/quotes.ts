@@ -3,16 +3,24 @@ const MAX_HEADING_LENGTH = 240;
 const MAX_HEADINGS_TRIED = 30;
 
 const SIGNATURE_MARK = '-- ';
-const FIELD = /^\*?\p{L}{2,12} ?:/u;
+const FIELD = /^\*?(\p{L}{2,12}) ?:/u;
 const isQuoted = (line = '') => line.startsWith('>');
 const isFiller = (line = '') => /^_*$/.test(line.trim());
 
-/** Divides what the sender wrote now from the earlier mail that they quote. A mail that replies to none may use ">" freely. */
-export async function splitHistory(text: string, isReply: boolean): Promise<{ fresh: string; history: string }> {
+/**
+ * Divides what the sender wrote now from the earlier mail that they quote. A mail that replies to none may use ">"
+ * freely. Where the thread's `authors` are known, a mail of anyone else's was pasted in, and is no history.
+ */
+export async function splitHistory(
+  text: string,
+  isReply: boolean,
+  authors?: string[],
+): Promise<{ fresh: string; history: string }> {
   const { default: ReplyParser } = await import('email-reply-parser');
   const parser = new ReplyParser();
   let tries = MAX_HEADINGS_TRIED;
-  const isHeading = (line: string) =>
+  const isHeading = (line = '') =>
+    line !== '' &&
     line.length <= MAX_HEADING_LENGTH &&
     tries-- > 0 &&
     parser
@@ -46,7 +54,7 @@ export async function splitHistory(text: string, isReply: boolean): Promise<{ fr
       const attribution: string[] = inHistory || isQuoted(lines[index - 1]) ? [] : takeAttribution();
       inHistory ||= isReply || attribution.length > 0;
       (inHistory ? history : fresh).push(...attribution, line);
-    } else if (isReply && mayOpenUnmarkedQuote(lines, index) && isHeading(line.replaceAll('*', '').trim())) {
+    } else if (isReply && isHeading(unmarkedHeading(lines, index, authors))) {
       while (fresh.length > 0 && isFiller(fresh.at(-1))) fresh.pop();
       history.push(lines.slice(index).join('\n'));
       break;
@@ -59,8 +67,14 @@ export async function splitHistory(text: string, isReply: boolean): Promise<{ fr
   return { fresh: fresh.join('\n').trim(), history: history.join('\n').trim() };
 }
 
-/** Outlook marks no line. It writes "-----Original Message-----" or the old mail's headers, and then its text. */
-function mayOpenUnmarkedQuote(lines: string[], index: number): boolean {
+/**
+ * Outlook marks no line. It writes "-----Original Message-----" or the old mail's headers, and then its text. This
+ * gives such a line in the form that the parser knows, or nothing.
+ */
+function unmarkedHeading(lines: string[], index: number, authors: string[] = ['@']): string | undefined {
   const [line = '', next = ''] = lines.slice(index, index + 2);
-  return /^-{2,12} ?\p{L}/u.test(line) || (FIELD.test(line) && line.includes('@') && FIELD.test(next));
+  if (/^-{2,12} ?\p{L}/u.test(line)) return line.trim();
+  const field = FIELD.exec(line)?.[1];
+  const isByAuthor = field && FIELD.test(next) && authors.some((author) => line.toLowerCase().includes(author));
+  return isByAuthor ? `${field}: name <address>` : undefined;
 }

@@ -1,5 +1,12 @@
 import { Readable } from 'node:stream';
-import { FILE_TIMEOUT_MS, type Outgoing, type OutgoingFile, type PaceRule, type Sent } from '@gatehouse/core';
+import {
+  FILE_TIMEOUT_MS,
+  type NoticeName,
+  type Outgoing,
+  type OutgoingFile,
+  type PaceRule,
+  type Sent,
+} from '@gatehouse/core';
 import type { Account } from './account.js';
 import type { EmailAddress, RequestRef } from './address.js';
 import { htmlToText } from './html-text.js';
@@ -15,6 +22,7 @@ export const MAX_FILE_BYTES = 18_000_000;
 /** Within Microsoft 365's 30 a minute. */
 export const PACE: PaceRule[] = [{ key: 'mailbox', everyMs: 3000, burst: 10 }];
 
+const ASKS_AGAIN: (NoticeName | undefined)[] = ['decisionUnclear', 'decisionNotOffered', 'decisionNeedsArguments'];
 const REPLY_PREFIXES = /^(?:(?:re|aw|sv|antw) ?: *)+/i;
 
 export async function send(account: Account, sentMail: SentMail, message: Outgoing): Promise<Sent> {
@@ -43,10 +51,10 @@ function filesThatFit(files: OutgoingFile[]): OutgoingFile[] {
   return files.filter(({ size }) => size <= room && (room -= size) >= 0);
 }
 
-/** The request that a reply to this mail answers. A notice to someone who has just answered one may be asking again. */
+/** The request that a reply to this mail answers. */
 function requestOf({ about, to }: Outgoing): RequestRef | undefined {
   if (about?.kind === 'approval') return { id: about.request.requestID, code: about.request.code };
-  return about?.kind === 'notice' ? (to as EmailAddress).request : undefined;
+  return about?.kind === 'notice' && ASKS_AGAIN.includes(about.notice) ? (to as EmailAddress).request : undefined;
 }
 
 async function compose(account: Account, message: Outgoing, attached: OutgoingFile[]): Promise<() => Readable> {

@@ -41,11 +41,15 @@ export async function submit(account: Account, deadline: AbortSignal, mail?: Sub
       secure: tls && port === TLS_PORT,
       requireTLS: tls,
       ignoreTLS: !tls,
-      customAuth: login.isToken ? { XOAUTH2: (exchange) => presentToken(exchange, login) } : undefined,
+      // Under the name XOAUTH2, nodemailer would want to fetch the token itself.
+      customAuth: { TOKEN: (exchange) => presentToken(exchange, login) },
     });
     const broken = new Promise<never>((_, reject) => {
-      smtp.on('error', reject).on('end', () => reject(new Error('The connection was closed')));
-      socket.on('error', reject);
+      smtp.on('error', reject);
+      // A turn later, so that the server's last words are read first.
+      socket
+        .on('error', () => undefined)
+        .on('close', () => setImmediate(reject, new Error('The connection was closed')));
     });
     let isHandedOver = false;
 
@@ -55,7 +59,7 @@ export async function submit(account: Account, deadline: AbortSignal, mail?: Sub
       const { user, secret, isToken } = login;
       // A relay that knows us by our address offers no login.
       if (smtp.allowsAuth)
-        await promisify(smtp.login.bind(smtp))(isToken ? { user, method: 'XOAUTH2' } : { user, pass: secret });
+        await promisify(smtp.login.bind(smtp))(isToken ? { user, method: 'TOKEN' } : { user, pass: secret });
       if (!mail) return;
       const source = mail.open().once('end', () => (isHandedOver = true));
       await promisify(smtp.send.bind(smtp))({ from: mail.from, to: [mail.to] }, source);
