@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { buildWeb } from './build-web.js';
 
 const run = (command, args, env) =>
   execFileSync(`node_modules/.bin/${command}`, args, {
@@ -11,7 +12,7 @@ const run = (command, args, env) =>
 const { paths } = JSON.parse(readFileSync('tsconfig.base.json', 'utf8')).compilerOptions;
 const compiled = (file) => `./dist/tsc/${file.replace(/\.ts$/, '.js')}`;
 
-rmSync('dist', { recursive: true, force: true });
+for (const output of ['built', 'tsc', 'bin', 'migrations']) rmSync(`dist/${output}`, { recursive: true, force: true });
 // Generating needs no schema engine, and naming one stops Prisma from downloading it.
 run('prisma', ['generate', '--schema', 'libs/store/schema.prisma'], {
   PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
@@ -31,4 +32,5 @@ await build({
   sourcemap: true,
 });
 cpSync('libs/store/migrations', 'dist/migrations', { recursive: true });
+await buildWeb();
 writeFileSync('dist/built', '');
