@@ -5,7 +5,7 @@ const MAX_REDIRECTS = 5;
 
 export const fileFetcherOn =
   (dispatcher: Dispatcher): FetchFile =>
-  async ({ url, headers, signal }) => {
+  async ({ url, headers, body: posted, signal }) => {
     const { origin } = new URL(url);
     let target = new URL(url);
     for (let redirects = 0; ; redirects++) {
@@ -13,6 +13,8 @@ export const fileFetcherOn =
       const response = await request(target, {
         dispatcher,
         signal,
+        method: posted === undefined ? 'GET' : 'POST',
+        body: posted,
         headers: target.origin === origin ? headers : undefined,
       }).catch((error: unknown) => {
         signal.throwIfAborted();
@@ -25,10 +27,12 @@ export const fileFetcherOn =
 
       await body.dump();
       const { location } = response.headers;
-      const next = status < 400 && typeof location === 'string' ? URL.parse(location, target.href) : null;
+      const next =
+        posted === undefined && status < 400 && typeof location === 'string' ? URL.parse(location, target.href) : null;
       if (!next || !/^https?:$/.test(next.protocol) || redirects === MAX_REDIRECTS) {
         const kind = status === 429 || status >= 500 ? 'retry' : 'rejected';
         throw new ChannelFailure(kind, `${host} answered ${status} for a file`, {
+          status,
           retryAfterMs: retryAfterMs(response.headers),
         });
       }

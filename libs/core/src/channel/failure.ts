@@ -20,6 +20,8 @@ export interface FailureDetails {
   wholeConnection?: boolean;
   /** No answer came at all. */
   timedOut?: boolean;
+  /** The HTTP status, where `fetchFile` got one other than 200. */
+  status?: number;
   capability?: Capability;
   /** With `retry`: nothing can be sent until the person writes again. The delivery waits for that, for up to a week. */
   untilTheyWrite?: boolean;

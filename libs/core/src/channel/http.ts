@@ -23,10 +23,12 @@ export interface HttpResponse {
  */
 export type HttpClient = (request: HttpRequest) => Promise<HttpResponse>;
 
-/** A GET whose answer is read as it comes. It follows redirects, and sends `headers` to the first origin alone. */
+/** A request whose answer is read as it comes. It follows redirects, and sends `headers` to the first origin alone. */
 export type FetchFile = (request: {
   url: string;
   headers?: Record<string, string>;
+  /** Makes it a POST, which follows no redirect. */
+  body?: string;
   signal: AbortSignal;
 }) => Promise<{ headers: Headers; body: AsyncIterable<Uint8Array> }>;
 
