@@ -58,6 +58,8 @@ export interface Delivery {
 export type Trait =
   | 'direct-messages'
   | 'groups'
+  /** It learns that we have an event. Without this, `accepted` tells only that the event was handed out. */
+  | 'acknowledgement'
   /** Its webhook requests are signed. */
   | 'signature'
   /** Its rate limit says how long to wait. */

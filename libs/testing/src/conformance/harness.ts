@@ -16,7 +16,7 @@ import type { Delivery, FakePlatform, Said } from '../fake-platform.js';
 import { until } from '../until.js';
 import { memoryState } from './memory-state.js';
 
-export type Connection = Pick<FakePlatform, 'connection' | 'env'>;
+export type Connection = Pick<FakePlatform, 'connection' | 'env' | 'lacks'>;
 
 /** One call of `listen`. */
 export interface Listening {
@@ -38,9 +38,11 @@ export class ChannelHarness {
   readonly tasks = new Set<string>();
   #listening?: Listening;
   #parts = 0;
+  readonly #takesNoAck: boolean;
 
-  constructor(type: ChannelType, { connection, env }: Connection, context: Partial<ChannelContext> = {}) {
+  constructor(type: ChannelType, { connection, env, lacks }: Connection, context: Partial<ChannelContext> = {}) {
     const { descriptor } = type;
+    this.#takesNoAck = lacks?.includes('acknowledgement') ?? false;
     const settings = Object.entries(connection).filter(([key]) => key in descriptor.settings.shape);
     const write = (fields: object, message: string) => void this.logs.push(`${message} ${inspect(fields)}`);
     this.state = context.state ?? memoryState();
@@ -100,6 +102,7 @@ export class ChannelHarness {
     const known = this.stored.length;
     const accepted = await Promise.race([delivery.accepted(), this.listen().ended]);
     if (!accepted) throw new Error('The channel did not acknowledge the delivery');
+    if (this.#takesNoAck) await until(() => this.stored.length > known);
     return this.stored.slice(known);
   }
 

@@ -65,16 +65,17 @@ export function describeListen(subject: Subject): void {
       await expect(listening.ended).resolves.toBeUndefined();
     });
 
-    it('acknowledges nothing until it is stored', async () => {
-      const steps: string[] = [];
-      subject.harness.beforeStore = async () => {
-        await sleep(EARLY_ACK_WINDOW_MS);
-        steps.push('stored');
-      };
-      subject.harness.listen();
-      if (await subject.fake.say(hello).accepted()) steps.push('acknowledged');
-      expect(steps).toEqual(['stored', 'acknowledged']);
-    });
+    if (subject.has('acknowledgement'))
+      it('acknowledges nothing until it is stored', async () => {
+        const steps: string[] = [];
+        subject.harness.beforeStore = async () => {
+          await sleep(EARLY_ACK_WINDOW_MS);
+          steps.push('stored');
+        };
+        subject.harness.listen();
+        if (await subject.fake.say(hello).accepted()) steps.push('acknowledged');
+        expect(steps).toEqual(['stored', 'acknowledged']);
+      });
 
     it('gets an event again after its store failed', async () => {
       const { harness, fake } = subject;

@@ -1,4 +1,4 @@
-import type { FailureKind } from '@gatehouse/core';
+import { type FailureKind, parseJson } from '@gatehouse/core';
 import { describe, expect, it } from '@jest/globals';
 import type { SendFault } from '../fake-platform.js';
 import { ChannelHarness } from './harness.js';
@@ -56,7 +56,10 @@ export function describeSending(subject: Subject): void {
         const shown = await sendWhole(markdown);
         expect(shown.length).toBeGreaterThan(1);
         expect(markersIn(shown.join('\n'))).toEqual(markersIn(markdown));
-        expect(shown).toEqual(subject.harness.parts({}, markdown).map(({ text }) => expect.stringContaining(text)));
+        const rendered = subject.harness.parts({}, markdown).map(({ text }) => text);
+        expect(shown.map(markersIn)).toEqual(rendered.map(markersIn));
+        // What is rendered as JSON is taken apart by `send`.
+        expect(shown).toEqual(rendered.map((text) => expect.stringContaining(parseJson(text) ? '' : text)));
       });
     }
 
