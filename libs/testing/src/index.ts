@@ -4,6 +4,8 @@ export * from './fake-platform.js';
 export * from './model/index.js';
 export * from './discord/index.js';
 export * from './slack/index.js';
+export * from './signal/index.js';
+export * from './twilio/index.js';
 export * from './telegram/index.js';
 export * from './conformance/index.js';
 export * from './github/index.js';

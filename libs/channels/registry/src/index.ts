@@ -8,9 +8,11 @@ const registry: Record<string, () => Promise<{ default: ChannelType }>> = {
   github: () => import('@gatehouse/channel-github'),
   http: () => import('@gatehouse/channel-http'),
   mock: () => import('@gatehouse/channel-mock'),
+  signal: () => import('@gatehouse/channel-signal'),
   slack: () => import('@gatehouse/channel-slack'),
   teams: () => import('@gatehouse/channel-teams'),
   telegram: () => import('@gatehouse/channel-telegram'),
+  twilio: () => import('@gatehouse/channel-twilio'),
   'whatsapp-cloud': () => import('@gatehouse/channel-whatsapp-cloud'),
 };
 

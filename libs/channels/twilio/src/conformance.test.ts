@@ -1,0 +1,4 @@
+import { describeChannel, startFakeTwilio } from '@gatehouse/testing';
+import twilio from './index.js';
+
+await describeChannel('Twilio', twilio, startFakeTwilio);
