@@ -1,4 +1,12 @@
-import { type Block, escapeInline, type Inline, monospaceTable, type TextFormat, toMarkdown } from '@gatehouse/core';
+import {
+  type Block,
+  escapeInline,
+  type Inline,
+  monospaceTable,
+  plainText,
+  type TextFormat,
+  toMarkdown,
+} from '@gatehouse/core';
 
 // Parsed Markdown never holds this character.
 const LINE_END = '\0';
@@ -39,8 +47,9 @@ function withinSubset(block: Block): Block {
   }
 }
 
-function plainer(node: Inline): Inline | Inline[] {
-  if (node.type === 'break') return [{ type: 'text', text: LINE_END }, node];
+function plainer(node: Inline, index: number, siblings: Inline[]): Inline | Inline[] {
+  const endsText = node.type === 'break' && index > 0 && plainText(siblings.slice(index - 1, index)).trim() !== '';
+  if (endsText) return [{ type: 'text', text: LINE_END }, node];
   if (node.type === 'checkbox') return { type: 'text', text: node.checked ? '☑' : '☐' };
   return 'children' in node ? { ...node, children: node.children.flatMap(plainer) } : node;
 }
