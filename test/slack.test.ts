@@ -27,7 +27,7 @@ beforeAll(async () => {
   ({ deployment } = await startBot(
     {
       'agent.json': agentOn(model),
-      'gateways/slack.json': openTo(slack, { allowFrom: [`team:${slack.bot.team}`] }),
+      'gateways/slack.json': openTo(slack, { allowFrom: [slack.senderId(1), `team:${slack.bot.team}`] }),
       ...toolFile('refund', { more: 'approval: true' }),
     },
     slack.env,
@@ -103,4 +103,11 @@ it('answers a message that Slack never delivered, once the socket is back', asyn
   slack.write({ thread: 8, text: 'missed' });
   slack.sockets.cut();
   expect(await textsUpTo(slack, 8, 're missed')).toEqual(['re before', 're missed']);
+});
+
+it('answers a slash command to its sender alone', async () => {
+  await slack.command({ thread: 9, group: true, text: '' }).accepted();
+  const answer = await until(() => slack.api.privateAnswers[0]);
+  expect(answer).toMatchObject({ user: slack.senderId(1), text: expect.stringContaining('/gatehouse ') });
+  expect(slack.shown(9)).toEqual([]);
 });

@@ -75,7 +75,10 @@ it('makes no further call when the rotated token cannot be stored, and blames a 
   const storeCredential = () => Promise.reject(new Error('The store is away'));
   await expect(app.create({ ...access, storeCredential })).rejects.toThrow('store is away');
   expect(methods()).toEqual(['tooling.tokens.rotate']);
-  expect(await failureOf(app.create(access))).toMatchObject({ kind: 'credentials', message: expect.stringContaining('refresh token') });
+  expect(await failureOf(app.create(access))).toMatchObject({
+    kind: 'credentials',
+    message: expect.stringContaining('refresh token'),
+  });
 });
 
 it.each([

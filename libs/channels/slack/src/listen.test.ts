@@ -21,7 +21,7 @@ function listenByHand() {
   const ended = harness.channel.listen?.({
     signal: lease.signal,
     store: async (events) => void harness.stored.push(...events),
-    healthy: () => void signs.healthy++,
+    healthy: () => signs.healthy++,
     every(task, _, run) {
       tasks.set(task, run);
       return () => tasks.delete(task);
@@ -179,7 +179,10 @@ describe('senders', () => {
     const answer = Promise.withResolvers<void>();
     fake.interceptNext('users.info', answer.promise);
     const slow = fake.say({ thread: 1, group: true, from: 1, text: 'first' });
-    await Promise.all([harness.receive(slow), fake.say({ thread: 1, group: true, from: 2, text: 'second' }).accepted()]);
+    await Promise.all([
+      harness.receive(slow),
+      fake.say({ thread: 1, group: true, from: 2, text: 'second' }).accepted(),
+    ]);
     expect(texts()).toEqual(['first', 'second']);
     expect(harness.stored[0]?.sender).toMatchObject({ name: fake.senderId(1), vouched: ['team:t0fake001'] });
     answer.resolve();

@@ -11,7 +11,10 @@ describe('format', () => {
   it.each([
     ['# Title\n\n__a__ [b](https://b.example/?c&d)', '# Title\n\n**a** [b](https://b.example/?c&d)'],
     ['a|n\n-|-:\nb|1', '| a | n |\n| --- | --: |\n| b | 1 |'],
-    ['<!channel> <https://a.example|b> @here', '&lt;!channel> [https\\://a.example\\|b](https://a.example%7Cb) @\u200bhere'],
+    [
+      '<!channel> <https://a.example|b> @here',
+      '&lt;!channel> [https\\://a.example\\|b](https://a.example%7Cb) @\u200bhere',
+    ],
     ['`<@U1>` `a < b && <!-- c`', '`<\u200b@U1>` `a < b && <!-- c`'],
     ['![a](https://a.example/i.png)', '[a](https://a.example/i.png)'],
   ])('renders %j as %j', (markdown, expected) => {

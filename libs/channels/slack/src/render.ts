@@ -8,7 +8,7 @@ export const MAX_TEXT_BYTES = 3900;
 const MAX_OWN_BLOCKS = 22;
 const OWN_BLOCK = /^(?:#{1,6} |\*\*\*$|```$)/gm;
 const FENCED = /^(`{3,}).*\n[^]*?\n\1$/gm;
-const TABLE_RULE = /^\| [:-]-[:-] \|/gm;
+const TABLE_WITH_ROWS = /^\| [:-]-[:-] \|.*\n\|/gm;
 const TABLE_LINE = /^\| /gm;
 const MAX_TABLE_ROWS = 100;
 const MAX_TABLE_COLUMNS = 20;
@@ -38,7 +38,7 @@ function narrowed(block: Block): Block {
 function hasTooManyBlocks(rendered: string): boolean {
   const outline = rendered.replace(FENCED, '```');
   const count = (pattern: RegExp) => outline.match(pattern)?.length ?? 0;
-  return count(OWN_BLOCK) > MAX_OWN_BLOCKS || count(TABLE_RULE) > 1 || count(TABLE_LINE) > MAX_TABLE_ROWS + 1;
+  return count(OWN_BLOCK) > MAX_OWN_BLOCKS || count(TABLE_WITH_ROWS) > 1 || count(TABLE_LINE) > MAX_TABLE_ROWS + 1;
 }
 
 /** For a message's `text`, which notifications and screen readers use. */

@@ -103,7 +103,10 @@ describe('a stream', () => {
   });
 
   it('sends no live mention, in text, across chunks or in a card', async () => {
-    const card: TaskCard = { title: '<!here>', rows: [{ id: 'a', title: '<@U1>', status: 'error', detail: '<!here>'.repeat(50) }] };
+    const card: TaskCard = {
+      title: '<!here>',
+      rows: [{ id: 'a', title: '<@U1>', status: 'error', detail: '<!here>'.repeat(50) }],
+    };
     const sent = await stream.start((await harness.reply('-')).to, 'key', { text: '<!channel> <', card });
     await stream.stop(sent, { text: '!channel>' });
     expect(JSON.stringify(fake.shown(1))).not.toMatch(/<[!@]/);
