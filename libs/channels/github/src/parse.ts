@@ -1,13 +1,15 @@
 import { BadInput, codeFence, type InboundMessage, isObject, parseJson, type WebhookRequest } from '@gatehouse/core';
 import { z } from 'zod';
 import { id, issueNumber, repositoryName, type ThreadAddress } from './address.js';
+import { COLLABORATORS } from './descriptor.js';
 import { holdsMarker } from './marker.js';
 import { withoutMention } from './mention.js';
 
 const MAX_HUNK_LINES = 12;
 const MAX_HUNK_LINE_LENGTH = 200;
 
-const repository = z.object({ id, full_name: repositoryName });
+const repository = z.object({ id, full_name: repositoryName, private: z.boolean().optional() });
+const located = z.object({ repository, installation: z.object({ id }).nullish() });
 const issue = z.object({ number: issueNumber, title: z.string().default('') });
 const comment = z.object({
   id,
@@ -17,9 +19,8 @@ const comment = z.object({
   user: z.object({ id, login: z.string(), type: z.string().optional() }).nullable(),
 });
 
-const issueComment = z.object({ repository, comment, issue: issue.extend({ pull_request: z.unknown().optional() }) });
-const reviewComment = z.object({
-  repository,
+const issueComment = located.extend({ comment, issue: issue.extend({ pull_request: z.unknown().optional() }) });
+const reviewComment = located.extend({
   pull_request: issue,
   comment: comment.extend({
     in_reply_to_id: id.nullish(),
@@ -30,8 +31,18 @@ const reviewComment = z.object({
   }),
 });
 
+export type Repository = z.output<typeof repository>;
+
+/** What an event tells us. It has a message only for a person's new comment. */
+export interface Heard {
+  repository: Repository;
+  at?: number;
+  message?: InboundMessage;
+}
+
 /** A comment, and where it was made. */
 interface Located {
+  repository: Repository;
   comment: z.output<typeof comment>;
   threadKey: string;
   replyTo: ThreadAddress;
@@ -43,15 +54,32 @@ const LOCATORS = new Map([
   ['pull_request_review_comment', locateReviewComment],
 ]);
 
-/** Undefined for anything but a person's new comment. `botName` is in lower case. */
-export function parseWebhook(request: WebhookRequest, botName: string): InboundMessage | undefined {
-  const kind = String(request.headers['x-github-event']);
-  const locate = LOCATORS.get(kind);
-  if (!locate) return undefined;
-  const payload = payloadOf(request);
-  if (payload.action !== 'created') return undefined;
+export const COMMENT_EVENTS = [...LOCATORS.keys()];
 
-  const { comment, threadKey, replyTo, context } = locate(payload);
+/** `botName` is in lower case. */
+export function parseWebhook(request: WebhookRequest, botName: string): Heard | undefined {
+  const kind = String(request.headers['x-github-event']);
+  if (kind === 'ping') return located.safeParse(payloadOf(request)).data;
+  return LOCATORS.has(kind) ? parseEvent(kind, payloadOf(request), botName) : undefined;
+}
+
+export function parseEvent(kind: string, payload: unknown, botName: string): Heard | undefined {
+  if (!isObject(payload) || typeof payload.action !== 'string') {
+    throw new BadInput('The body is not a GitHub event: expected a JSON object with an "action".');
+  }
+  const found = payload.action === 'created' ? LOCATORS.get(kind)?.(payload) : undefined;
+  if (!found) return undefined;
+  const at = Date.parse(found.comment.created_at ?? '') || undefined;
+  return { repository: found.repository, at, message: toMessage(kind, found, at, botName) };
+}
+
+function toMessage(
+  kind: string,
+  found: Located,
+  sentAt: number | undefined,
+  botName: string,
+): InboundMessage | undefined {
+  const { comment, threadKey, replyTo, context } = found;
   const { user, body } = comment;
   if (!user) return undefined;
   const login = user.login.toLowerCase();
@@ -63,22 +91,24 @@ export function parseWebhook(request: WebhookRequest, botName: string): InboundM
     kind: 'message',
     platformId: `${kind}:${comment.id}`,
     thread: { key: threadKey, isGroup: true },
-    // Anyone can register a login of digits alone, and it would pass for someone else's id.
-    sender: { id: String(user.id), name: user.login, aliases: /^\d+$/.test(login) ? [] : [login] },
+    // Anyone can register a login that would pass for someone else's id, or for our word in allowFrom.
+    sender: {
+      id: String(user.id),
+      name: user.login,
+      aliases: /^\d+$/.test(login) || login === COLLABORATORS ? [] : [login],
+    },
     replyTo,
-    sentAt: Date.parse(comment.created_at ?? '') || undefined,
+    sentAt,
     text: text ?? body,
     context,
     addressed: text !== undefined,
   };
 }
 
-function payloadOf({ headers, body }: WebhookRequest): Record<string, unknown> {
+function payloadOf({ headers, body }: WebhookRequest): unknown {
   const text = body.toString();
   const isForm = String(headers['content-type']).toLowerCase().startsWith('application/x-www-form-urlencoded');
-  const payload = parseJson(isForm ? (new URLSearchParams(text).get('payload') ?? '') : text);
-  if (isObject(payload) && typeof payload.action === 'string') return payload;
-  throw new BadInput('The body is not a GitHub event: expected a JSON object with an "action".');
+  return parseJson(isForm ? (new URLSearchParams(text).get('payload') ?? '') : text);
 }
 
 function read<Payload>(schema: z.ZodType<Payload>, payload: unknown): Payload {
@@ -89,30 +119,45 @@ function read<Payload>(schema: z.ZodType<Payload>, payload: unknown): Payload {
 }
 
 function locateIssueComment(payload: unknown): Located {
-  const { repository, issue, comment } = read(issueComment, payload);
+  const { repository, installation, issue, comment } = read(issueComment, payload);
   return {
+    repository,
     comment,
     threadKey: `repo:${repository.id}:issue:${issue.number}`,
-    replyTo: { repository: repository.full_name, number: issue.number },
-    context: `${issue.pull_request ? 'Pull request' : 'Issue'} ${repository.full_name}#${issue.number}: ${issue.title}`,
+    replyTo: addressIn({ repository, installation }, issue.number),
+    context: subjectOf(issue.pull_request ? 'Pull request' : 'Issue', repository, issue),
   };
 }
 
 function locateReviewComment(payload: unknown): Located {
-  const { repository, pull_request: pull, comment } = read(reviewComment, payload);
+  const { repository, installation, pull_request: pull, comment } = read(reviewComment, payload);
   const rootId = comment.in_reply_to_id ?? comment.id;
   const line = comment.line ?? comment.original_line;
   const context = [
-    `Pull request ${repository.full_name}#${pull.number}: ${pull.title}`,
+    subjectOf('Pull request', repository, pull),
     `Review comment on ${comment.path}${line ? `, line ${line}` : ''}`,
   ];
   if (comment.diff_hunk) context.push(codeFence(endOfHunk(comment.diff_hunk), 'diff'));
   return {
+    repository,
     comment,
     threadKey: `repo:${repository.id}:review-comment:${rootId}`,
-    replyTo: { repository: repository.full_name, number: pull.number, rootId },
+    replyTo: addressIn({ repository, installation }, pull.number, rootId),
     context: context.join('\n'),
   };
+}
+
+function addressIn(
+  { repository, installation }: z.output<typeof located>,
+  number: number,
+  rootId?: number,
+): ThreadAddress {
+  const isPublic = repository.private === false || undefined;
+  return { repository: repository.full_name, number, rootId, installationId: installation?.id, isPublic };
+}
+
+function subjectOf(kind: string, { full_name }: Repository, { number, title }: z.output<typeof issue>): string {
+  return `${kind} ${full_name}#${number}${title && `: ${title}`}`;
 }
 
 /** A hunk ends at the line that the comment is about. */

@@ -1,8 +1,10 @@
-import { ChannelFailure, type HttpResponse, type Outgoing, type PaceRule, parseJson, type Sent } from '@gatehouse/core';
+import type { Outgoing, PaceRule, Sent } from '@gatehouse/core';
 import { z } from 'zod';
-import { id, pathsOf } from './address.js';
+import { id, pathsOf, threadOf } from './address.js';
+import type { Auth } from './auth.js';
+import { ownLogin } from './identity.js';
 import { endsWithMarker, withMarker } from './marker.js';
-import type { Api } from './transport.js';
+import { pages, read, toTimestamp } from './transport.js';
 
 const CLOCK_SKEW_MS = 15 * 60_000;
 
@@ -13,48 +15,34 @@ export const PACE: PaceRule[] = [
 ];
 
 const identified = z.object({ id });
-const comments = z.array(z.object({ id, body: z.string().nullish(), user: identified.nullish() }));
+const comment = z.object({ id, body: z.string(), user: z.object({ login: z.string() }) });
 
-export async function send(api: Api, { to, text, key }: Outgoing): Promise<Sent> {
-  const response = await api('POST', pathsOf(to).create, { body: withMarker(text, key) });
+export async function send(auth: Auth, { to, text, key }: Outgoing): Promise<Sent> {
+  const thread = threadOf(to);
+  const response = await auth.in(thread)('POST', pathsOf(thread).create, { body: { body: withMarker(text, key) } });
   return { id: String(read(identified, response).id) };
 }
 
-export async function edit(api: Api, sent: Sent, { to, text, key }: Outgoing): Promise<void> {
-  await api('PATCH', `${pathsOf(to).byId}/${encodeURIComponent(sent.id)}`, { body: withMarker(text, key) });
+export async function edit(auth: Auth, sent: Sent, { to, text, key }: Outgoing): Promise<void> {
+  const thread = threadOf(to);
+  const path = `${pathsOf(thread).byId}/${encodeURIComponent(sent.id)}`;
+  await auth.in(thread)('PATCH', path, { body: { body: withMarker(text, key) } });
 }
 
-export async function findSent(api: Api, { to, key }: Pick<Outgoing, 'to' | 'key'>, since: Date) {
-  const earliest = `${new Date(since.getTime() - CLOCK_SKEW_MS).toISOString().slice(0, 19)}Z`;
-  let ourId: number | undefined;
-  // Pages are counted here. The URL in GitHub's link would go around a proxy at apiBaseUrl.
-  for (let page = 1; ; page++) {
-    const response = await api('GET', `${pathsOf(to).list}?since=${earliest}&per_page=100&page=${page}`);
-    const listed = read(comments, response);
-    for (const comment of listed.filter(({ body }) => endsWithMarker(body ?? '', key))) {
-      // Anyone can guess the next part's key from the last one's, and could so suppress that part.
-      ourId ??= await accountId(api);
-      if (comment.user?.id === ourId) return { id: String(comment.id) } satisfies Sent;
-    }
-    if (listed.length === 0 || !String(response.headers.link).includes('rel="next"')) return undefined;
+export async function findSent(
+  auth: Auth,
+  { to, key }: Pick<Outgoing, 'to' | 'key'>,
+  since: Date,
+): Promise<Sent | undefined> {
+  const thread = threadOf(to);
+  const list = `${pathsOf(thread).list}?since=${toTimestamp(since.getTime() - CLOCK_SKEW_MS)}`;
+  let ourLogin: string | undefined;
+  for await (const item of pages((path) => auth.in(thread)('GET', path), list)) {
+    const { data } = comment.safeParse(item);
+    if (!data || !endsWithMarker(data.body, key)) continue;
+    // Anyone can guess the next part's key from the last one's, and could so suppress that part.
+    ourLogin ??= await ownLogin(auth);
+    if (data.user.login === ourLogin) return { id: String(data.id) };
   }
-}
-
-export async function probe(api: Api): Promise<void> {
-  await accountId(api);
-}
-
-async function accountId(api: Api): Promise<number> {
-  try {
-    return read(identified, await api('GET', '/user')).id;
-  } catch (error) {
-    if (!(error instanceof ChannelFailure) || error.kind !== 'rejected') throw error;
-    throw new ChannelFailure('credentials', `${error.message}. Check apiBaseUrl, and that the token is a user's.`);
-  }
-}
-
-function read<Answer>(schema: z.ZodType<Answer>, { status, text }: HttpResponse): Answer {
-  const { data } = schema.safeParse(parseJson(text));
-  if (data) return data;
-  throw new ChannelFailure('uncertain', `GitHub answered ${status} with a body that cannot be read.`);
+  return undefined;
 }

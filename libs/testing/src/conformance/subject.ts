@@ -28,7 +28,8 @@ export class Subject {
   get secretVariables(): string[] {
     return this.type.descriptor.credentials
       .filter(({ secret }) => secret)
-      .map(({ id }) => variableOf(this.fake.connection, id));
+      .map(({ id }) => variableOf(this.fake.connection, id))
+      .filter((name) => name in this.fake.env);
   }
 
   has(trait: Trait): boolean {

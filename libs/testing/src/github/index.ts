@@ -1,7 +1,9 @@
 import type { FakePlatform, Said } from '../fake-platform.js';
 import { type FakeCall, startFakeServer } from '../fake-server.js';
+import type { GitHubAnswer } from './answers.js';
+import { App } from './app.js';
 import { BOT, type GitHubUser, person, Repository } from './repository.js';
-import { type GitHubAnswer, RestApi, TOKEN } from './rest-api.js';
+import { RestApi, TOKEN } from './rest-api.js';
 import { createDelivery, type GitHubDelivery, type HookEncoding, WEBHOOK_SECRET } from './webhooks.js';
 
 export interface SaidOnGitHub extends Said {
@@ -14,6 +16,8 @@ export interface SaidOnGitHub extends Said {
 export interface FakeGitHub extends FakePlatform {
   bot: GitHubUser;
   repository: Repository;
+  /** Present when the bot is an App. */
+  app?: App;
   /** The content type that the webhook is set to. */
   encoding: HookEncoding;
   /** Every call of the API, oldest first. */
@@ -28,23 +32,34 @@ export interface FakeGitHub extends FakePlatform {
 }
 
 /** One repository, in which each thread is an issue or a pull request. */
-export async function startFakeGitHub(): Promise<FakeGitHub> {
+export async function startFakeGitHub({ asApp = false } = {}): Promise<FakeGitHub> {
   const repository = new Repository();
-  const api = new RestApi(repository);
+  const app = asApp ? new App(repository) : undefined;
+  const api = new RestApi(repository, app);
   const server = await startFakeServer((call, response) => api.handle(call, response));
-  const deliver = (event: [string, unknown]) => createDelivery(event, fake.encoding, () => fake.webhookUrl);
+  const deliver = (event: [string, unknown]) => {
+    const logged = app?.log(...event);
+    return createDelivery(logged?.event ?? event, fake.encoding, () => fake.webhookUrl, logged?.onAnswer);
+  };
 
   const fake: FakeGitHub = {
     connection: {
       type: 'github',
-      tokenEnvVar: 'GITHUB_TOKEN',
+      ...(app
+        ? { appIdEnvVar: 'GITHUB_APP_ID', privateKeyEnvVar: 'GITHUB_PRIVATE_KEY' }
+        : { tokenEnvVar: 'GITHUB_TOKEN' }),
       webhookSecretEnvVar: 'GITHUB_WEBHOOK_SECRET',
       botNameEnvVar: 'GITHUB_BOT_NAME',
       apiBaseUrl: server.url,
     },
-    env: { GITHUB_TOKEN: TOKEN, GITHUB_WEBHOOK_SECRET: WEBHOOK_SECRET, GITHUB_BOT_NAME: BOT.login },
+    env: {
+      ...(app ? { GITHUB_APP_ID: String(app.id), GITHUB_PRIVATE_KEY: app.privateKey } : { GITHUB_TOKEN: TOKEN }),
+      GITHUB_WEBHOOK_SECRET: WEBHOOK_SECRET,
+      GITHUB_BOT_NAME: BOT.login,
+    },
     lacks: ['direct-messages'],
-    bot: BOT,
+    bot: api.bot,
+    app,
     repository,
     encoding: 'json',
     calls: api.calls,
@@ -62,7 +77,7 @@ export async function startFakeGitHub(): Promise<FakeGitHub> {
     },
     shown: (thread) =>
       repository.comments
-        .filter((comment) => comment.thread === thread && comment.user === BOT)
+        .filter((comment) => comment.thread === thread && comment.user === api.bot)
         .map(({ id, body }) => ({ id: String(id), text: body, buttons: [] })),
     failSends: (...faults) => void api.faults.push(...faults),
     answerNext: (...answers) => void api.cannedAnswers.push(...answers),

@@ -2,30 +2,25 @@ import type { ServerResponse } from 'node:http';
 import { isObject, parseJson } from '@gatehouse/core';
 import type { SendFault } from '../fake-platform.js';
 import { type FakeCall, sendJson } from '../fake-server.js';
-import { BOT, type GitHubComment, type Repository, toWire } from './repository.js';
+import { type GitHubAnswer, NOT_FOUND, ok, refusal } from './answers.js';
+import type { App } from './app.js';
+import { APP_BOT, BOT, type GitHubComment, type GitHubUser, type Repository, TITLE, toWire } from './repository.js';
 
 export const TOKEN = 'github_pat_for-the-fake-only';
 
 const MAX_BODY_LENGTH = 65_536;
 const REPOSITORY_PATH = /^\/(?:repos\/([^/]+\/[^/]+)|repositories\/(\d+))(\/.*)$/;
+const APP_PATH = /^\/(app(\/|$)|repos\/[^/]+\/[^/]+\/installation$)/;
 const THREAD_PATH = /^\/(issues|pulls)\/(\d+)\/comments(?:\/(\d+)\/replies)?$/;
 const COMMENT_PATH = /^\/(issues|pulls)\/comments\/(\d+)$/;
 
-export interface GitHubAnswer {
-  status: number;
-  body?: unknown;
-  headers?: Record<string, string>;
-}
-
 type Place = Pick<GitHubComment, 'kind' | 'thread'>;
 
-const refusal = (status: number, message: string): GitHubAnswer => ({ status, body: { message } });
 const invalid = (message: string): GitHubAnswer => ({
   status: 422,
   body: { message: 'Validation Failed', errors: [{ code: 'custom', message }] },
 });
 
-const NOT_FOUND = refusal(404, 'Not Found');
 const BAD_CREDENTIALS = refusal(401, 'Bad credentials');
 const FAULT_ANSWERS: Partial<Record<SendFault, GitHubAnswer>> = {
   'rate-limit': { ...refusal(429, 'You have exceeded a secondary rate limit.'), headers: { 'retry-after': '1' } },
@@ -38,22 +33,42 @@ export class RestApi {
   readonly calls: FakeCall[] = [];
   readonly faults: SendFault[] = [];
   readonly cannedAnswers: GitHubAnswer[] = [];
+  /** What the bot's comments are by. */
+  readonly bot: GitHubUser;
+  #refusesRenewal = false;
 
-  constructor(private readonly repository: Repository) {}
+  constructor(
+    private readonly repository: Repository,
+    private readonly app?: App,
+  ) {
+    this.bot = app ? APP_BOT : BOT;
+  }
 
   handle(call: FakeCall, response: ServerResponse): void {
     this.calls.push(call);
-    const fault = call.method === 'POST' ? this.faults.shift() : undefined;
+    const fault = call.method === 'POST' && call.url.pathname.includes('/comments') ? this.#nextFault() : undefined;
     const answer = (fault && FAULT_ANSWERS[fault]) ?? this.cannedAnswers.shift() ?? this.#route(call);
     if (fault === 'drop-answer') response.destroy();
+    else if (answer.text) response.writeHead(answer.status, answer.headers).end(answer.text);
     else if (fault !== 'hang') sendJson(response, answer.status, answer.body, answer.headers);
+  }
+
+  #nextFault(): SendFault | undefined {
+    const fault = this.faults.shift();
+    // One 401 only makes an App renew its token, so the fault meets that attempt too.
+    this.#refusesRenewal = fault === 'bad-credentials' && this.app !== undefined && !this.#refusesRenewal;
+    if (this.#refusesRenewal) this.faults.unshift('bad-credentials');
+    return fault;
   }
 
   #route(call: FakeCall): GitHubAnswer {
     const { method, url, headers } = call;
     if (!headers['user-agent']) return refusal(403, 'Please make sure your request has a User-Agent header.');
-    if (![`Bearer ${TOKEN}`, `token ${TOKEN}`].includes(headers.authorization ?? '')) return BAD_CREDENTIALS;
-    if (method === 'GET' && url.pathname === '/user') return { status: 200, body: BOT };
+    const token = /^(?:Bearer|token) (.*)/.exec(headers.authorization ?? '')?.[1] ?? '';
+    if (this.app && APP_PATH.test(url.pathname)) return this.app.route(call, token);
+    if (!(this.app ? this.app.tokens.has(token) : token === TOKEN)) return BAD_CREDENTIALS;
+    if (url.pathname === '/user') return this.app ? refusal(403, 'Resource not accessible by integration') : ok(BOT);
+    if (method === 'POST' && url.pathname === '/graphql') return this.#editorOf(call);
 
     const [, name = '', id, rest = ''] = REPOSITORY_PATH.exec(url.pathname) ?? [];
     if (name === this.repository.name || Number(id) === this.repository.id) return this.#routeInRepository(call, rest);
@@ -63,6 +78,8 @@ export class RestApi {
   }
 
   #routeInRepository(call: FakeCall, path: string): GitHubAnswer {
+    const read = call.method === 'GET' && this.#read(path, call.url);
+    if (read) return read;
     const [, commentKind = '', commentId] = COMMENT_PATH.exec(path) ?? [];
     if (call.method === 'PATCH') return this.#edit(call, this.repository.find(commentKind, Number(commentId)));
 
@@ -79,15 +96,35 @@ export class RestApi {
     return root.inReplyTo ? invalid('Replies to replies are not supported') : this.#create(call, place, root.id);
   }
 
+  #read(path: string, url: URL): GitHubAnswer | undefined {
+    const { comments, permissions, isPrivate } = this.repository;
+    if (/^\/issues\/\d+$/.test(path)) return ok({ title: TITLE });
+    const kind = /^\/(issues|pulls)\/comments$/.exec(path)?.[1];
+    if (kind)
+      return pageOf(
+        comments.filter((comment) => comment.kind === kind),
+        url,
+      );
+    const login = /^\/collaborators\/([^/]+)\/permission$/.exec(path)?.[1];
+    const user = comments.findLast((comment) => comment.user.login === login)?.user;
+    return user && ok({ user, permission: permissions.get(user.id) ?? (isPrivate ? 'none' : 'read') });
+  }
+
+  /** The one query of GraphQL that is faked. */
+  #editorOf({ body }: FakeCall): GitHubAnswer {
+    const comment = this.repository.comments.find(({ id }) => body.includes(`"C_${id}"`));
+    return ok({ data: { node: comment ? { editor: comment.editor ?? null } : null } });
+  }
+
   #create(call: FakeCall, place: Place, inReplyTo?: number): GitHubAnswer {
     return withBody(call, (body) => ({
       status: 201,
-      body: toWire(this.repository.add({ ...place, inReplyTo, user: BOT, body })),
+      body: toWire(this.repository.add({ ...place, inReplyTo, user: this.bot, body })),
     }));
   }
 
   #edit(call: FakeCall, comment: GitHubComment | undefined): GitHubAnswer {
-    if (comment?.user !== BOT) return NOT_FOUND;
+    if (comment?.user !== this.bot) return NOT_FOUND;
     return withBody(call, (body) => ({
       status: 200,
       body: toWire(Object.assign(comment, { body, updatedAt: this.repository.now() })),

@@ -12,6 +12,7 @@ export function createDelivery(
   [event, payload]: [string, unknown],
   encoding: HookEncoding,
   webhookUrl: () => string | undefined,
+  onAnswer?: (status: number) => void,
 ): GitHubDelivery {
   const json = JSON.stringify(payload);
   const body = encoding === 'form' ? new URLSearchParams({ payload: json }).toString() : json;
@@ -37,6 +38,7 @@ export function createDelivery(
       if (!url) throw new Error("Set the fake's webhookUrl first");
       const headers = headersWith(await sign(WEBHOOK_SECRET, body));
       const response = await http({ method: 'POST', url, headers, body }).catch(() => undefined);
+      onAnswer?.(response?.status ?? 0);
       return response !== undefined && response.status >= 200 && response.status < 300;
     },
     repeat() {
