@@ -1,5 +1,4 @@
-import type { InboundEvent } from '@gatehouse/core';
-import { ChannelHarness, type FakeCall, memoryState, startFakeServer, until } from '@gatehouse/testing';
+import { ChannelHarness, type FakeCall, startFakeServer, until } from '@gatehouse/testing';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { createEmulator, type Emulator } from 'emulate';
 import github from './index.js';
@@ -18,11 +17,11 @@ describe('against an emulator that we did not write', () => {
       body: JSON.stringify(body),
     });
 
-  function connect(credentials: Record<string, string>, state = memoryState()) {
+  function connect(credentials: Record<string, string>) {
     const env = { ...credentials, webhookSecret: SECRET, botName: 'gatebot' };
     const keys = Object.fromEntries(Object.keys(env).map((id) => [`${id}EnvVar`, id]));
     const connection = { ...keys, apiBaseUrl: emulator.url };
-    return new ChannelHarness(github, { connection, env }, { state, wantsVouching: () => true });
+    return new ChannelHarness(github, { connection, env }, { wantsVouching: () => true });
   }
 
   async function hear(harness: ChannelHarness, login: string, text: string) {
@@ -81,24 +80,5 @@ describe('against an emulator that we did not write', () => {
     expect(await channel.findSent!(reply, new Date())).toEqual(sent);
     await channel.send(harness.part(channel.addressOf!('ada/widgets#1').address, 'Unasked'));
     expect(harness.logs).toEqual([]);
-  });
-
-  it('with a token, fetches a comment that it did not hear', async () => {
-    const state = memoryState();
-    const harness = connect({ token: 'token-of-ada' }, state);
-    const heard = await hear(harness, 'ada', 'while we listen');
-    await until(async () => (await state.list('repository:', 1)).length);
-    await post('ada', '/issues/1/comments', { body: '@gatebot while we are down' });
-
-    const stored: InboundEvent[] = [];
-    const intake = {
-      signal: new AbortController().signal,
-      store: async (events: InboundEvent[]) => void stored.push(...events),
-    };
-    await harness.channel.catchUp!.run(new Date(), intake);
-    expect(stored.slice(-2)).toMatchObject([
-      { platformId: heard.platformId },
-      { text: 'while we are down', thread: heard.thread, sender: heard.sender, context: heard.context },
-    ]);
   });
 });

@@ -107,7 +107,8 @@ export class CommentPoller {
     const message = parse();
     if (!message) return undefined;
     if (!(await isInOwnWords(this.auth.self, comment, message.sender.name, run))) {
-      return void run.log.warn({ commentId: comment.id }, 'Skipped a comment that someone else may have edited');
+      run.log.warn({ commentId: comment.id }, 'Skipped a comment that someone else may have edited');
+      return undefined;
     }
 
     const path = `/repos/${repository.full_name}/issues/${number}`;

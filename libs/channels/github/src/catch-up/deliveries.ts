@@ -39,7 +39,10 @@ export async function readFailedDeliveries(asApp: Api, run: Run): Promise<void> 
     if (delivered.has(guid) || action !== 'created' || !COMMENT_EVENTS.includes(event)) continue;
     await run.take(guid, async () => {
       const response = await ifThere(getSparingly(asApp, `${DELIVERIES}/${id}`, run));
-      if (!response) return void run.log.warn({ guid }, 'GitHub no longer has a delivery that we missed');
+      if (!response) {
+        run.log.warn({ guid }, 'GitHub no longer has a delivery that we missed');
+        return undefined;
+      }
       const delivery = parseJson(response.text);
       return run.parse(event, isObject(delivery) && isObject(delivery.request) && delivery.request.payload);
     });
@@ -51,11 +54,7 @@ async function attemptsSince(asApp: Api, run: Run): Promise<Attempt[]> {
   for (let query = ''; ;) {
     const response = await ifThere(getSparingly(asApp, `${DELIVERIES}?per_page=100${query}`, run));
     if (!response) {
-      await run.take(
-        DELIVERIES,
-        async () =>
-          void run.log.warn({}, 'GitHub lists no deliveries for this App, so missed comments cannot be fetched'),
-      );
+      run.warnOnce('GitHub lists no deliveries for this App, so missed comments cannot be fetched');
       return attempts;
     }
     const recent = attemptsIn(response).filter(({ delivered_at }) => delivered_at >= run.since - (run.since % 1000));

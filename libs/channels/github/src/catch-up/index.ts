@@ -21,6 +21,7 @@ export function createCatchUp(parts: Parts): CatchUp {
   const { context, auth, collaborators } = parts;
   const poller = new CommentPoller(auth, parts.repositories, context);
   const done = new LRUCache<string, true>({ max: 10_000 });
+  const warned = new Set<string>();
 
   return {
     everyMs: 60_000,
@@ -29,6 +30,10 @@ export function createCatchUp(parts: Parts): CatchUp {
         since: since.getTime(),
         signal: intake.signal,
         log: context.log,
+        warnOnce(message) {
+          if (!warned.has(message)) context.log.warn({}, message);
+          warned.add(message);
+        },
         parse: (kind, payload) => parseEvent(kind, payload, parts.botName())?.message,
         async take(key, load) {
           if (done.has(key)) return;

@@ -8,6 +8,7 @@ export interface Run {
   since: number;
   signal: AbortSignal;
   log: Log;
+  warnOnce(message: string): void;
   parse(kind: string, payload: unknown): InboundMessage | undefined;
   /** Loads and stores a message, unless an earlier run of this process has. */
   take(key: string, load: () => Promise<InboundMessage | undefined>): Promise<void>;
