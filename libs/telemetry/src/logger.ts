@@ -1,5 +1,7 @@
-import { type Log, SetupError } from '@gatehouse/core';
+import { type Log, messageOf, SetupError } from '@gatehouse/core';
 import { destination, type Logger as Pino, pino } from 'pino';
+import { asText, type LogRecord, logsOf } from './lines.js';
+import { LogFile, logFileIn } from './log-file.js';
 import { redact } from './redaction.js';
 
 const LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
@@ -12,20 +14,18 @@ export interface LoggerOptions {
   format: 'json' | 'text';
   /** GATEHOUSE_LOG_LEVEL wins over it. */
   level?: string;
-}
-
-function asText(json: string): string {
-  const { time, level, msg, ...fields } = JSON.parse(json) as { time: string; level: string; msg: string };
-  const details = Object.entries(fields).map(([key, value]) => ` ${key}=${JSON.stringify(value)}`);
-  // A message may quote a stranger, who must not start a line or steer the terminal.
-  return `${time} ${level.padEnd(5)} ${msg.replace(/\p{Cc}/gu, ' ')}${details.join('')}\n`;
+  /** Standard output unless given. */
+  to?: 'stderr';
 }
 
 export class Logger implements Log {
+  /** Where its files are, if it keeps any. */
+  folder?: string;
   private readonly pino: Pino;
+  private readonly taps = new Set<(line: string) => void>();
   private readonly lastWarned = new Map<string, number>();
 
-  constructor({ format, level = 'info' }: LoggerOptions) {
+  constructor({ format, level = 'info', to }: LoggerOptions) {
     const chosen = process.env.GATEHOUSE_LOG_LEVEL || level;
     if (!LEVELS.includes(chosen)) throw new SetupError(`GATEHOUSE_LOG_LEVEL must be one of ${LEVELS.join(', ')}.`);
     this.pino = pino(
@@ -34,9 +34,15 @@ export class Logger implements Log {
         base: undefined,
         timestamp: pino.stdTimeFunctions.isoTime,
         formatters: { level: (label) => ({ level: label }) },
-        hooks: { streamWrite: format === 'json' ? redact : (line) => asText(redact(line)) },
+        hooks: {
+          streamWrite: (raw) => {
+            const line = redact(raw);
+            for (const tap of this.taps) tap(line);
+            return format === 'json' ? line : asText(JSON.parse(line) as LogRecord);
+          },
+        },
       },
-      destination({ sync: true }),
+      destination({ dest: to ? 2 : 1, sync: true }),
     );
   }
 
@@ -51,6 +57,32 @@ export class Logger implements Log {
     if (now - (this.lastWarned.get(message) ?? 0) < REPEAT_AFTER_MS) return;
     this.lastWarned.set(message, now);
     this.warn(fields, message);
+  }
+
+  /** Hears each line from now on, as redacted JSON. Gives the function that stops it. */
+  tap(listener: (line: string) => void): () => void {
+    this.taps.add(listener);
+    return () => this.taps.delete(listener);
+  }
+
+  /** Also writes each line to the file of each log that it belongs to. A folder that cannot be written stops nothing. */
+  keepIn(folder: string): void {
+    const files = new Map<string, LogFile>();
+    let hasWarned = false;
+    this.tap((line) => {
+      try {
+        for (const log of logsOf(line)) {
+          const file = files.get(log) ?? new LogFile(logFileIn(folder, log));
+          files.set(log, file);
+          file.write(line);
+        }
+        this.folder = folder;
+      } catch (error) {
+        this.folder = undefined;
+        if (!hasWarned) setImmediate(() => this.warn({ error: messageOf(error) }, 'The log files cannot be written'));
+        hasWarned = true;
+      }
+    });
   }
 
   child(fields: Fields): Log {

@@ -2,6 +2,7 @@ import { relative } from 'node:path';
 import { type Bot, loadBot } from '@gatehouse/config';
 import { Logger } from '@gatehouse/telemetry';
 import { type Address, requireFreePort } from '../hosting/port.js';
+import { logDirOf } from '../hosting/server-urls.js';
 import { SERVICES } from '../hosting/service-names.js';
 import { whenToldToStop } from '../hosting/stop-signal.js';
 import { startWholeStack } from '../hosting/whole-stack.js';
@@ -24,9 +25,11 @@ export async function up(folder: string, address: Address): Promise<void> {
   const log = new Logger({ format: 'text' });
   const stop = whenToldToStop(log);
   await requireFreePort(address);
+  log.keepIn(logDirOf(bot.folder));
 
   await using stack = new AsyncDisposableStack();
   const { nest } = await startWholeStack(stack, { bot, log, services: SERVICES, address });
+  log.info({}, 'Ready');
   console.log(welcome(bot, await nest.getUrl()));
   const stopping = new AbortController();
   const { approveInTerminal, asksInTerminal } = await import('../terminal/approver.js');

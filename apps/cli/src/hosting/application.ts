@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { ApiModule } from '@gatehouse/api';
 import { Desk } from '@gatehouse/approvals';
-import { Bus } from '@gatehouse/bus';
+import { Bus, shareLogs } from '@gatehouse/bus';
 import { Bot } from '@gatehouse/config';
 import { Connections } from '@gatehouse/connections';
 import { ConnectorModule } from '@gatehouse/connector';
@@ -78,6 +78,8 @@ export async function startApplication(options: ApplicationOptions): Promise<App
   const workspaces = await openWorkspaces(options.bot, backends, log);
   const following = new AbortController();
   workspaces.follow(following.signal);
+  const service = services.length > 1 ? 'all' : services.join();
+  const unshareLogs = shareLogs(backends.bus, log, { service, replica: backends.coordination.leases.replica });
   const readiness = new Readiness(backends, services);
   const nest = await NestFactory.create(rootModule(options, readiness, workspaces), createHttpAdapter(), {
     logger: false,
@@ -94,6 +96,7 @@ export async function startApplication(options: ApplicationOptions): Promise<App
   const drain = async () => {
     readiness.isDraining = true;
     await nest.close();
+    unshareLogs();
     following.abort();
   };
   if (address) {

@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError } from '@gatehouse/core';
 import { runningServers, type ServerName, type ServerUrls } from '@gatehouse/servers';
@@ -15,6 +16,10 @@ export const SERVERS: Record<ServerName, { label: string; variable: string; exam
 const NAMES = Object.keys(SERVERS) as ServerName[];
 
 export const dataDirOf = (folder: string): string => join(folder, '.gatehouse');
+
+/** The same by whatever link the folder was reached, since processes compare it. */
+export const logDirOf = (folder: string): string =>
+  join(dataDirOf(existsSync(folder) ? realpathSync(folder) : folder), 'logs');
 
 export function givenUrls(): Partial<ServerUrls> {
   const urls: Partial<ServerUrls> = {};
