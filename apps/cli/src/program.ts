@@ -8,6 +8,13 @@ function portNumber(value: string): number {
   return Number(value);
 }
 
+function wholeNumber(least: number, most: number) {
+  return (value: string): number => {
+    if (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most) return Number(value);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
 const port = () =>
   new Option('--port <number>', 'the port to serve on').argParser(portNumber).default(3000).env('PORT');
 const json = () => new Option('--json', 'print JSON');
@@ -56,6 +63,24 @@ program
   .addArgument(folder())
   .addOption(json())
   .action(async (path, options) => (await import('./commands/check.js')).check(path, options));
+
+program
+  .command('doctor')
+  .description('try every credential and server of a bot, and say how to mend what fails')
+  .addArgument(folder())
+  .option('--timeout <seconds>', 'how long to wait for each', wholeNumber(1, 3600), 30)
+  .addOption(json())
+  .action(async (path, options) => (await import('./commands/doctor.js')).doctor(path, options));
+
+program
+  .command('logs')
+  .description('print the recent lines of a log, and follow it')
+  .argument('[type]', "a channel type, for its connections' lines alone")
+  .argument('[folder]', "the bot's folder, by default the current one")
+  .option('-n, --lines <count>', 'how many recent lines to print', wholeNumber(0, 1_000_000), 100)
+  .option('--no-follow', 'stop after the recent lines')
+  .addOption(json())
+  .action(async (type, path, options) => (await import('./commands/logs.js')).logs(type, path, options));
 
 program
   .command('chat')

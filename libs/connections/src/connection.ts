@@ -13,10 +13,10 @@ import {
 } from '@gatehouse/core';
 import { openNetwork, publicNetwork } from '@gatehouse/http';
 import type { Store } from '@gatehouse/store';
-import type { Logger } from '@gatehouse/telemetry';
+import { type Logger, logOfType } from '@gatehouse/telemetry';
 
 export interface ConnectionHost {
-  store: Pick<Store, 'channelNotes'>;
+  store: { channelNotes: Pick<Store['channelNotes'], 'of'> };
   log: Logger;
   publicUrl?: string;
 }
@@ -37,7 +37,7 @@ export class Connection {
   ) {
     const { name, type, settings, credentials, allowFrom } = config;
     this.name = name;
-    this.log = log.child({ connection: name, log: `gateway-${type}` });
+    this.log = log.child({ connection: name, log: logOfType(type) });
     this.state = store.channelNotes.of(name);
     this.channel = config.channelType.create({
       name,

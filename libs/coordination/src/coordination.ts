@@ -52,6 +52,11 @@ export class Coordination {
     return this.redis.status === 'ready';
   }
 
+  /** The text of Redis's INFO. */
+  serverInfo(): Promise<string> {
+    return this.redis.info();
+  }
+
   async close(): Promise<void> {
     await this.turnQueue.close();
     this.redis.disconnect();

@@ -36,7 +36,7 @@ export async function run(command: Command): Promise<string> {
 
 export async function versionOf(command: Omit<Command, 'args'>): Promise<{ major: number; minor: number }> {
   const output = await run({ ...command, args: ['--version'] });
-  const [, major, minor = 0] = /[ v](\d+)(?:\.(\d+))?/.exec(output) ?? [];
+  const [, major, minor = 0] = /[ v=](\d+)(?:\.(\d+))?/.exec(output) ?? [];
   return { major: Number(major), minor: Number(minor) };
 }
 

@@ -4,3 +4,4 @@ export type { ServerName, ServerUrls } from './server.js';
 export { unpacked } from './installations.js';
 export { freePort } from './ports.js';
 export { isRoot, NOBODY } from './postgres-user.js';
+export { installedVersion } from './installed-version.js';

@@ -9,7 +9,7 @@ import { redis } from './redis.js';
 import type { ServerName, ServerUrls } from './server.js';
 import { Supervisor } from './supervisor.js';
 
-const SERVERS = [postgres, nats, redis];
+export const SERVERS = [postgres, nats, redis];
 
 export interface LocalServers {
   urls: ServerUrls;

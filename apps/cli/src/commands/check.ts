@@ -1,10 +1,9 @@
 import { Console } from 'node:console';
 import { loadCodeModel } from '@gatehouse/agents';
-import { type Fault, FaultyBot, readBot } from '@gatehouse/config';
+import { type BotReading, type Fault, FaultyBot, readBot } from '@gatehouse/config';
 import { checkTools } from '@gatehouse/tools';
 
-async function faultsIn(folder: string): Promise<Fault[]> {
-  const bot = await readBot(folder);
+export async function faultsIn(bot: BotReading): Promise<Fault[]> {
   const faults = [...bot.faults];
   try {
     if (bot.agentFile) await loadCodeModel(bot.folder, bot.agentFile);
@@ -18,7 +17,7 @@ async function faultsIn(folder: string): Promise<Fault[]> {
 export async function check(folder: string, { json }: { json?: boolean }): Promise<void> {
   // What the bot's code prints as it loads stays out of the report, which a script may read.
   globalThis.console = new Console(process.stderr);
-  const faults = await faultsIn(folder);
+  const faults = await faultsIn(await readBot(folder));
   const ok = faults.length === 0;
   const text = ok ? 'No faults.' : new FaultyBot(faults).message;
   process.stdout.write(`${json ? JSON.stringify({ ok, faults }) : text}\n`);
