@@ -51,9 +51,12 @@ describe.each(['stdio', 'stdio with no older handshake', 'stateless HTTP', 'HTTP
 
     expect(await call('orders_find', { id: 7 })).toBe('Order 7 is paid');
     expect(await call('total')).toBe('{"sum":7}');
-    expect(await call('label')).toBe(
-      'The label:\n[image, image/png, 3 bytes: not shown]\n[shop://note]\nFragile\n[terms: shop://terms]',
+    const attached: unknown[] = [];
+    const attach = ({ type, size }: File, options: object) => attached.push({ type, size, ...options });
+    expect(await call('label', {}, { attach })).toBe(
+      'The label:\n[image]\n[shop://note]\nFragile\n[terms: shop://terms]',
     );
+    expect(attached).toEqual([{ type: 'image/png', size: 3, send: true }]);
     await expect(call('fail')).rejects.toThrow('Out of stock');
     const onProgress = (text: string) => progress.push(text) && stop.abort();
     await expect(call('hang', {}, { signal: stop.signal, progress: onProgress })).rejects.toThrow(/stopped/);

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Bus } from '@gatehouse/bus';
 import { Bot } from '@gatehouse/config';
-import { envelopeOf, type JsonObject, pause } from '@gatehouse/core';
+import { type Attachment, envelopeOf, type JsonObject, pause } from '@gatehouse/core';
+import { type FileLink, Files } from '@gatehouse/files';
 import { Refused } from '@gatehouse/routes';
 import { type Approval, type Fate, Store } from '@gatehouse/store';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
@@ -16,6 +17,7 @@ export interface Ask extends Waiting {
   thread: string;
   userId: string;
   text: string;
+  attachments?: Attachment[];
   params?: JsonObject;
 }
 
@@ -29,6 +31,7 @@ export interface Waiting {
 
 export interface Reply {
   text: string;
+  files?: FileLink[];
   /** With any, the turn waits for their decisions, and the text is only what it has said so far. */
   pending: Approval[];
 }
@@ -54,10 +57,11 @@ export class Asker implements OnModuleDestroy {
     private readonly bot: Bot,
     private readonly bus: Bus,
     private readonly store: Store,
+    private readonly files: Files,
   ) {}
 
   /** Gives the answer, or throws a `Refused` that says why there is none. */
-  ask({ connection, thread, userId, text, params, ...waiting }: Ask): Promise<Reply> {
+  ask({ connection, thread, userId, text, attachments, params, ...waiting }: Ask): Promise<Reply> {
     const envelope = envelopeOf(
       connection,
       {
@@ -67,11 +71,15 @@ export class Asker implements OnModuleDestroy {
         sender: { id: userId, name: userId },
         replyTo: {},
         text,
+        attachments,
         addressed: true,
       },
       { live: waiting.watcher !== undefined, params },
     );
-    return this.follow(envelope.id, waiting, () => this.bus.publish([envelope], STORE_PATIENCE_MS));
+    return this.follow(envelope.id, waiting, async () => {
+      await this.files.keepInline([envelope]);
+      await this.bus.publish([envelope], STORE_PATIENCE_MS);
+    });
   }
 
   /** Waits for the rest of a turn that paused for approval, once `decide` has had its say. */
@@ -135,7 +143,7 @@ export class Asker implements OnModuleDestroy {
     if (!turnId) throw new Unanswered(500, notices.failed, 'the message could not be stored');
     if (state === 'cancelled') throw new Unanswered(409, text);
     if (state === 'failed') throw new Unanswered(502, text, failure);
-    if (state === 'answered') return { text, pending: [] };
+    if (state === 'answered') return { text, files: fate.files?.map((file) => this.files.linkTo(file)), pending: [] };
     if (state !== 'waiting') return undefined;
     const pending = (await this.store.approvals.ofTurn(turnId)).filter(
       ({ outcome, holdsThread }) => !outcome && holdsThread,

@@ -9,6 +9,7 @@ import {
   type Sent,
   workspaceOf,
 } from '@gatehouse/core';
+import { withFiles } from '@gatehouse/files';
 import { type ClaimedDelivery, type Deliveries, noticeTo, SEND_START_MS } from '@gatehouse/store';
 import { redact } from '@gatehouse/telemetry';
 import type { Lane } from './lane.js';
@@ -61,7 +62,7 @@ export class DeliveryRun {
     if (delivery.kind === 'approval') return partsOfRequest(delivery, channel);
     if (delivery.kind === 'decision') return partsOfOutcome(delivery, channel, this.deliveries);
 
-    const { draft: id, card: wanted } = delivery.details ?? {};
+    const { draft: id, card: wanted, files } = delivery.details ?? {};
     let card = channel.cards && lane.can('cards') ? wanted : undefined;
     let remainder: Remainder = { text: delivery.text };
     if (id) {
@@ -77,7 +78,11 @@ export class DeliveryRun {
       return [];
     }
     if (remainder.mayLeaveDraft) delivery.repeats ||= 1;
-    return partsOfReply(delivery, channel, { ...remainder, card, notices: await lane.notices() });
+    const notices = await lane.notices();
+    const parts = partsOfReply(delivery, channel, { ...remainder, card, notices });
+    if (!files) return parts;
+    const reply = { to: delivery.address, key: delivery.id, executionId: delivery.messageId ?? undefined, files, notices };
+    return withFiles(parts, reply, channel, lane.tools.files);
   }
 
   /** Nothing when the delivery is no longer in our hands. */

@@ -1,6 +1,7 @@
 import { Bus } from '@gatehouse/bus';
 import { Coordination, keepSweeping } from '@gatehouse/coordination';
 import { settlesWithin } from '@gatehouse/core';
+import { Files } from '@gatehouse/files';
 import { DELIVERY_CLAIM_MS, type DueThread, Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
 import { Workspaces } from '@gatehouse/workspaces';
@@ -17,6 +18,7 @@ export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown
     private readonly workspaces: Workspaces,
     private readonly store: Store,
     private readonly bus: Bus,
+    private readonly files: Files,
     private readonly coordination: Coordination,
     private readonly log: Logger,
   ) {}
@@ -70,12 +72,12 @@ export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown
     if (known && !known.connection.retired.aborted) return known;
     known?.worker.stop();
     this.lanes.delete(name);
-    const { workspaces, store, bus, log } = this;
+    const { workspaces, store, bus, files, log } = this;
     const connection = workspaces.connections.get(name);
     if (connection)
       this.lanes.set(
         name,
-        new Lane(connection, { workspaces, store, bus, rateLimits: this.coordination.rateLimits, log }),
+        new Lane(connection, { workspaces, store, bus, files, rateLimits: this.coordination.rateLimits, log }),
       );
     return this.lanes.get(name);
   }

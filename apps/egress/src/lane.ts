@@ -13,6 +13,7 @@ import {
   type PaceRule,
   workspaceOf,
 } from '@gatehouse/core';
+import type { Files } from '@gatehouse/files';
 import type { ClaimedDelivery, Store } from '@gatehouse/store';
 import type { Logger } from '@gatehouse/telemetry';
 import type { Workspaces } from '@gatehouse/workspaces';
@@ -29,6 +30,7 @@ export interface LaneTools {
   store: Store;
   workspaces: Workspaces;
   bus: Bus;
+  files: Files;
   rateLimits: Coordination['rateLimits'];
   log: Logger;
 }

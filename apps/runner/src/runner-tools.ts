@@ -2,6 +2,7 @@ import type { Desk } from '@gatehouse/approvals';
 import type { Bus } from '@gatehouse/bus';
 import type { Bot } from '@gatehouse/config';
 import type { Agent, Toolbox } from '@gatehouse/core';
+import type { TurnFiles } from '@gatehouse/files';
 import type { Store } from '@gatehouse/store';
 import type { Logger } from '@gatehouse/telemetry';
 
@@ -12,6 +13,7 @@ export const TOOLBOX = Symbol('toolbox');
 export interface RunnerTools {
   agent: Agent;
   toolbox: Pick<Toolbox, 'tools'>;
+  turnFiles: TurnFiles;
   desk: Desk;
   bot: Bot;
   store: Store;

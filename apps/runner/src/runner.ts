@@ -1,6 +1,7 @@
 import { Bus } from '@gatehouse/bus';
 import { Coordination, keepSweeping, ThreadWorker } from '@gatehouse/coordination';
 import { type Agent, messageOf, settlesWithin, type Toolbox } from '@gatehouse/core';
+import { TurnFiles } from '@gatehouse/files';
 import { type ClaimedTurn, Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
 import { Workspaces } from '@gatehouse/workspaces';
@@ -24,6 +25,7 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
   constructor(
     @Inject(AGENT) agent: Agent,
     @Inject(TOOLBOX) private readonly toolbox: Toolbox,
+    private readonly turnFiles: TurnFiles,
     private readonly workspaces: Workspaces,
     private readonly store: Store,
     private readonly bus: Bus,
@@ -74,13 +76,13 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async run(claimed: ClaimedTurn, claimedAt: number): Promise<void> {
-    const { store, bus, log } = this;
+    const { turnFiles, store, bus, log } = this;
     const workspace = await this.workspaces.of(claimed.connection);
     // Its rows are being deleted with it.
     if (!workspace) return;
     const { bot, desk } = workspace;
     await this.active.run(
-      new TurnRun({ ...(await this.agents.of(workspace)), bot, desk, store, bus, log }, claimed, claimedAt),
+      new TurnRun({ ...(await this.agents.of(workspace)), bot, desk, turnFiles, store, bus, log }, claimed, claimedAt),
     );
   }
 

@@ -2,14 +2,17 @@ import { callKey, type Desk, draftRequest, needsApproval, type Requester } from 
 import {
   derivedId,
   type Delta,
+  type Entry,
   type Identity,
   type Log,
+  type NewFile,
   parseJson,
   pause,
   type Tool,
   type Toolbox,
   type ToolCall,
 } from '@gatehouse/core';
+import type { Given, TurnFiles } from '@gatehouse/files';
 import type { Approval } from '@gatehouse/store';
 import { AwaitsApproval, Cancelled } from './stops.js';
 import { type CallLimits, callTool, guarded } from './tool-call.js';
@@ -22,6 +25,9 @@ export interface StepHost {
   limits: CallLimits;
   desk: Desk;
   toolbox: Pick<Toolbox, 'tools'>;
+  turnFiles: TurnFiles;
+  /** The history and the transcript. */
+  entries(): Entry[];
   log: Log;
   emit(delta: Delta): void;
   /** Stores the transcript. Throws unless the turn is still ours and may go on. */
@@ -138,11 +144,19 @@ export class ToolStep {
       host.emit({ type: 'toolRun', id: key, name: tool.name, state, detail });
     const idempotencyKey = derivedId('call', host.turnId, key);
     report('running');
-    const context = { ...host.identity, idempotencyKey, progress: (text: unknown) => report('running', String(text)) };
+    const given: Given[] = [];
+    const context = {
+      ...host.identity,
+      idempotencyKey,
+      progress: (text: unknown) => report('running', String(text)),
+      files: host.turnFiles.lend(host.entries()),
+      attach: (file: NewFile, { send = true } = {}) => void given.push({ file, sends: send }),
+    };
     const result = await callTool(tool, input, context, host.limits);
     if (result.isError) host.log.error({ tool: tool.name, turn: host.turnId }, result.text);
+    const { files, problems } = await host.turnFiles.keepGiven(result.isError ? [] : given, host.limits.abandon);
     report(result.isError ? 'failed' : 'done');
-    step.record(call, { ...result, text: preface + result.text });
+    step.record(call, { ...result, text: preface + result.text + problems, ...(files.length > 0 && { files }) });
     await host.save();
   }
 }

@@ -1,7 +1,9 @@
 import { tokensOf } from '@gatehouse/agents';
 import { ruleFor } from '@gatehouse/approvals';
 import { AgentFailure, type Answer, BETWEEN_STEPS, messageOf, type NoticeName, saidIn } from '@gatehouse/core';
+import { fileEndingOf } from '@gatehouse/files';
 import { type Approval, type ClaimedTurn, type NewDelivery, type TurnProgress, type TurnStop } from '@gatehouse/store';
+import { withFileEnding } from './file-deliveries.js';
 import type { LiveReply } from './live-reply.js';
 import type { RunnerTools } from './runner-tools.js';
 import { AwaitsApproval, Cancelled, HandedOver } from './stops.js';
@@ -108,22 +110,27 @@ export class TurnEnding {
   }
 
   private async store({ state, failure, text, notice, drafts }: Outcome): Promise<void> {
-    const { store, bus, desk } = this.tools;
-    const { id, question } = this.claimed;
+    const { store, bus, desk, bot } = this.tools;
+    const { id, question, connection, threadId, replyTo: address } = this.claimed;
     const { transcript, merged } = this.progress;
 
     const { own, delivered } = this.ownDelivery({ state, text, notice });
-    const deliveries = [...own, ...(drafts?.flatMap((draft) => desk.prompts.asking(draft)) ?? [])];
+    const ending = state === 'answered' ? fileEndingOf(transcript, bot.agent) : undefined;
+    const toThread = ending && !question.caller ? withFileEnding(own, ending, { connection, threadId, address }) : own;
+    const deliveries = [...toThread, ...(drafts?.flatMap((draft) => desk.prompts.asking(draft)) ?? [])];
     // A question that made the model fail would make every later turn fail too. What tools did is never forgotten.
     const isHistory = state === 'failed' ? transcript.some(({ role }) => role === 'tool') : state !== 'waiting';
     const historyTokens = isHistory ? tokensOf(transcript) : 0;
-    const reply = question.caller ? text : undefined;
+    const reply = question.caller
+      ? [text, ...(ending?.notices ?? []).map((each) => each.text)].filter(Boolean).join(BETWEEN_STEPS)
+      : undefined;
     await store.turns.stop({
       ...this.progress,
       state,
       failure,
       historyTokens,
       reply,
+      replyFiles: question.caller ? ending?.files : undefined,
       delivered,
       deliveries,
       approvals: drafts,

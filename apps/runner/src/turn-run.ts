@@ -34,10 +34,12 @@ export class TurnRun {
   private readonly abandon = new AbortController();
   private readonly progress: TurnProgress;
   private readonly transcript: Entry[];
+  private readonly history: Entry[];
   private readonly identity: Identity;
   private readonly live: LiveReply;
   private steers: Question[];
   private deltas = 0;
+  private readonly startedAt = performance.now();
 
   constructor(
     private readonly tools: RunnerTools,
@@ -48,6 +50,7 @@ export class TurnRun {
     const { id, attempt, connection, threadId, question, usage } = claimed;
     const { sender } = question;
     this.transcript = claimed.transcript ? [...claimed.transcript] : [entryOf(question)];
+    this.history = historyOf(claimed.history ?? [], tools.bot.agent.limits.historyTokens);
     this.progress = { id, attempt, ...usage, transcript: this.transcript, merged: [] };
     this.live = new LiveReply(tools, claimed, this.transcript);
     this.steers = claimed.steers ?? [];
@@ -90,19 +93,20 @@ export class TurnRun {
   }
 
   private turn(): Turn {
-    const { bot, toolbox } = this.tools;
-    const { question, history } = this.claimed;
+    const { toolbox } = this.tools;
+    const { question } = this.claimed;
     const saidBefore = saidIn(this.transcript);
     if (saidBefore) this.emit({ type: 'text', text: saidBefore });
     return {
       identity: this.identity,
       params: question.caller?.params,
-      history: historyOf(history ?? [], bot.agent.limits.historyTokens),
+      history: this.history,
       transcript: this.transcript,
       usage: this.progress,
       signal: this.stop.signal,
       emit: this.emit,
       tools: () => [...toolbox.tools().values()],
+      files: this.tools.turnFiles.files,
       checkpoint: () => this.checkpoint(),
     };
   }
@@ -114,13 +118,32 @@ export class TurnRun {
       this.tools.bus.progressOf(id).send({ type: 'delta', attempt, index: this.deltas++, delta });
   };
 
+  /** An interrupted turn still takes in its files: the message that interrupts it is often about them. */
+  private async takeInFiles(entry: UserEntry, { id, attachments }: Question): Promise<void> {
+    const { turnFiles, bot } = this.tools;
+    await turnFiles.takeIn(entry, id, attachments ?? [], {
+      connection: this.claimed.connection,
+      endsAt: this.startedAt + bot.agent.limits.turnSeconds * 1000,
+      stop: this.stop.signal,
+      abandon: this.abandon.signal,
+    });
+  }
+
   private async checkpoint(): Promise<void> {
+    const { question } = this.claimed;
+    const first = this.transcript[0] as UserEntry;
+    if (question.attachments && !first.files) {
+      await this.takeInFiles(first, question);
+      await this.save();
+    }
     this.stop.signal.throwIfAborted();
     const step = new Step(this.transcript);
     if (step.calls.length > 0) await this.settle(step);
     // The next save marks them as merged. Until then they wait as turns, so that a crash loses none.
     for (const steer of this.steers.splice(0)) {
-      this.transcript.push(entryOf(steer));
+      const entry = entryOf(steer);
+      if (steer.attachments) await this.takeInFiles(entry, steer);
+      this.transcript.push(entry);
       this.progress.merged.push(steer.id);
     }
   }
@@ -140,6 +163,8 @@ export class TurnRun {
       limits: { seconds, characters, stop: this.stop.signal, abandon: this.abandon.signal },
       desk,
       toolbox,
+      turnFiles: this.tools.turnFiles,
+      entries: () => [...this.history, ...this.transcript],
       log,
       emit: this.emit,
       save: () => {

@@ -8,6 +8,7 @@ import {
   type WebhookRequest,
   workspaceOf,
 } from '@gatehouse/core';
+import { Files } from '@gatehouse/files';
 import { bodyOf, Refused } from '@gatehouse/routes';
 import { Store } from '@gatehouse/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
@@ -44,6 +45,7 @@ export class Doors implements OnApplicationBootstrap {
     private readonly connections: Connections,
     private readonly bus: Bus,
     private readonly store: Store,
+    private readonly files: Files,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -121,6 +123,7 @@ export class Doors implements OnApplicationBootstrap {
       return { connection, events, answer };
     });
     const envelopes = parsed.flatMap(({ connection, events }) => connection.envelopesOf(events));
+    await this.files.keepInline(envelopes);
     await this.bus.publish(envelopes, Math.max(deadline - performance.now(), TIME_TO_ANSWER_MS));
     for (const { connection, events } of parsed)
       if (events.length > 0) this.store.connectionStates.reportEvent(connection.name);

@@ -1,4 +1,5 @@
 import { BadInput, threadIdOf } from '@gatehouse/core';
+import { Files } from '@gatehouse/files';
 import { type DeliveryContent, Store } from '@gatehouse/store';
 import { Controller, Get, Param, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -10,10 +11,10 @@ const repliesQuery = z.object({ threadID: z.string(), after: z.uuid().optional()
 
 type Finished = DeliveryContent & { id: string; text: string; finishedAt: Date };
 
-function replyOf({ id, finishedAt: createdAt, ...delivery }: Finished) {
+function replyOf({ id, finishedAt: createdAt, ...delivery }: Finished, files: Files) {
   const { kind, text, details } = delivery;
-  if (kind === 'reply' || kind === 'notice')
-    return { id, kind, text, notice: kind === 'notice' ? details.notice : undefined, createdAt };
+  if (kind === 'reply') return { id, kind, text, files: details?.files?.map((file) => files.linkTo(file)), createdAt };
+  if (kind === 'notice') return { id, kind, text, notice: details.notice, createdAt };
   const shown = kind === 'approval' ? `${text}\n\n${details.footer}` : details.footer;
   return { id, kind, text: shown, request: details.request, createdAt };
 }
@@ -24,6 +25,7 @@ export class ProgramsController {
   constructor(
     private readonly doors: Doors,
     private readonly store: Store,
+    private readonly files: Files,
   ) {}
 
   @Post('events')
@@ -42,6 +44,6 @@ export class ProgramsController {
 
     const threadId = threadIdOf(door.connection.name, query.threadID);
     const sent = await this.store.deliveries.sentTo(threadId, { after: query.after, size: PAGE });
-    return { replies: sent.map((delivery) => replyOf(delivery as Finished)) };
+    return { replies: sent.map((delivery) => replyOf(delivery as Finished, this.files)) };
   }
 }

@@ -3,22 +3,28 @@ import { FaultyBot } from '@gatehouse/config';
 import {
   AgentFailure,
   type Entry,
+  filesIn,
   type Identity,
   isObject,
   type JsonObject,
   type Model,
   type ModelReply,
   type ModelRequest,
+  type ReadableFile,
   type ToolCall,
 } from '@gatehouse/core';
+import { readableFile } from './files/readable.js';
+import { faultNote, fileLabel } from './files/showing.js';
 import { importDefault, untilAborted } from './user-code.js';
 
 const MAX_ANSWER_CHARACTERS = 4_000_000;
 
 /** What the function in `agent.ts` is given. */
 export interface AgentInput extends Identity {
-  /** The latest thing that the person wrote. */
+  /** The latest thing that the person wrote or said. Where they sent only files, it names them. */
   text: string;
+  /** The files that came with it, and with any unanswered message just before it. */
+  files: ReadableFile[];
   /** The thread so far, oldest first. After a tool call it ends with the results. */
   messages: Entry[];
   instructions?: string;
@@ -34,12 +40,23 @@ export type AgentFunction = (
 const isIterable = (value: unknown): value is AsyncIterable<unknown> =>
   typeof value === 'object' && value !== null && (Symbol.asyncIterator in value || Symbol.iterator in value);
 
+function latestQuestion({ entries, files: reader }: ModelRequest): Pick<AgentInput, 'text' | 'files'> {
+  const last = entries.findLastIndex(({ role }) => role === 'user');
+  const entry = entries[last];
+  if (entry?.role !== 'user' || !reader) return { text: entry?.text ?? '', files: [] };
+  const first = entries.findLastIndex(({ role }, position) => position < last && role !== 'user') + 1;
+  const files = filesIn(entries.slice(first, last + 1));
+  // Whether the code made use of a file is its own affair.
+  for (const file of files) file.used = true;
+  const notes = [...files.map((file) => `[${fileLabel(file)}]`), ...(entry.fileFaults ?? []).map(faultNote)];
+  return { text: entry.text || notes.join('\n'), files: files.map((file) => readableFile(file, reader)) };
+}
+
 async function callAgent(agent: AgentFunction, request: ModelRequest): Promise<ModelReply> {
   const { entries, identity, instructions, params, signal } = request;
-  const said = entries.findLast(({ role }) => role === 'user')?.text ?? '';
   const result = await agent({
     ...identity,
-    text: said,
+    ...latestQuestion(request),
     messages: structuredClone(entries),
     instructions,
     params,
@@ -72,6 +89,7 @@ export async function loadCodeModel(folder: string, file: string): Promise<Model
     throw new FaultyBot([{ file: 'agent.ts', problem: 'Its default export is not a function.', fix }]);
   }
   return {
+    readsFiles: true,
     complete: (request) =>
       untilAborted(request.signal, callAgent(agent as AgentFunction, request)).catch((error: unknown) => {
         if (request.signal.aborted || error instanceof AgentFailure) throw error;

@@ -5,26 +5,45 @@ import {
   type Answer,
   BETWEEN_STEPS,
   type Delta,
+  type FileKind,
+  filesIn,
   type Log,
   type Model,
+  type ModelReply,
+  type ModelRequest,
+  type Provider,
   saidIn,
   type Turn,
 } from '@gatehouse/core';
+import { callWithFiles } from './files/file-call.js';
 import { callModel } from './model-call.js';
+
+const USUALLY_TAKES: Record<Provider, FileKind[]> = {
+  openai: ['image', 'pdf'],
+  anthropic: ['image', 'pdf'],
+  google: ['image', 'pdf'],
+  ollama: ['image'],
+  'openai-compatible': ['image'],
+};
 
 /** Drives a model through one turn. */
 export class ModelLoop implements Agent {
+  private readonly takes: FileKind[];
+
   constructor(
     private readonly model: Model,
     private readonly config: AgentConfig,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.takes = ['text', ...(config.model ? (config.model.takes ?? USUALLY_TAKES[config.model.provider]) : [])];
+  }
 
   async run(turn: Turn): Promise<Answer> {
     const { instructions, limits } = this.config;
     const { identity, params, signal, history, transcript, usage } = turn;
     for (;;) {
       await turn.checkpoint();
+      if (this.hasNothingToRead(turn)) return {};
       const entries = [...history, ...transcript];
       const request = {
         instructions,
@@ -35,13 +54,14 @@ export class ModelLoop implements Agent {
         signal,
         onDelta: this.onDelta(turn),
       };
-      const { entry, truncated, usage: used } = await callModel(this.model, request, limits.stallSeconds, this.log);
+      const { entry, truncated, usage: used } = await this.call(request, turn);
       usage.inputTokens += used?.inputTokens ?? 0;
       usage.outputTokens += used?.outputTokens ?? 0;
       transcript.push(entry);
 
       if (!entry.toolCalls?.length) {
-        if (saidIn(transcript).trim() === '') throw new AgentFailure('the model gave an empty answer');
+        if (saidIn(transcript).trim() === '' && !filesIn(transcript).some(({ sends }) => sends))
+          throw new AgentFailure('the model gave an empty answer');
         return { truncated };
       }
       if (truncated) throw new AgentFailure('the model ran into its output limit inside a tool call');
@@ -49,6 +69,24 @@ export class ModelLoop implements Agent {
         throw new AgentFailure(`the turn needed more than ${limits.stepsPerTurn} steps`);
       }
     }
+  }
+
+  private call(request: ModelRequest, turn: Turn): Promise<ModelReply> {
+    const { model, takes, log } = this;
+    const { stallSeconds, fileTextCharacters: textCharacters } = this.config.limits;
+    const call = (shown: ModelRequest) => callModel(model, shown, stallSeconds, log);
+    if (!request.entries.some((entry) => 'files' in entry)) return call(request);
+    if (model.readsFiles) return call({ ...request, files: turn.files });
+    return callWithFiles(request, turn, { call, takes, textCharacters, log });
+  }
+
+  /** A question with no words, and no file that the model or a tool could read, is answered by its notices alone. */
+  private hasNothingToRead(turn: Turn): boolean {
+    return turn.transcript.every((entry) => {
+      if (entry.role !== 'user' || !entry.files || entry.text.trim()) return false;
+      const hasReader = this.model.readsFiles || turn.tools().length > 0;
+      return !entry.files.some(({ kind }) => hasReader || this.takes.includes(kind));
+    });
   }
 
   /** Parts this step's text from the earlier steps', as the whole answer will. */

@@ -64,6 +64,7 @@ export class Bot {
   /** The path of `agent.ts`, where the agent is code. */
   readonly agentFile?: string;
   readonly modelKey?: Secret;
+  readonly transcriptionKey?: Secret;
   readonly session!: Session;
   readonly toolFiles!: { name: string; file: string }[];
   readonly mcpServers!: Map<string, McpServerConfig>;

@@ -1,4 +1,5 @@
 export * from './agent/agent.js';
+export * from './agent/file.js';
 export * from './agent/model.js';
 export * from './agent/tool.js';
 export * from './agent/transcript.js';
@@ -15,6 +16,7 @@ export * from './channel/findings.js';
 export * from './channel/hosts.js';
 export * from './channel/http.js';
 export * from './channel/hub-signature.js';
+export * from './channel/inline-files.js';
 export * from './channel/intake.js';
 export * from './channel/live.js';
 export * from './channel/multipart.js';

@@ -27,6 +27,14 @@ export const DEFAULT_NOTICES = {
   ticketNeedsTitle: 'A ticket needs a title: {command}',
   ticketFiled: 'Filed {key}: {title}',
 
+  fileTooLarge: 'I could not open {files}: I take files of up to {megabytes} MB.',
+  filesTooMany: 'I take up to {count} files in one message, and left out the rest.',
+  fileUnavailable: 'I could not fetch {files}. Please send it again.',
+  fileUnreadable: 'I cannot read {files}. Please send it in another form, or write what it says.',
+  voiceUnheard: 'I cannot listen to recordings. Please write what you need.',
+  voiceUnclear: 'I could not make out that recording. Please send it again, or write what you need.',
+  filesNotSent: 'I could not send {files} here.',
+
   waiting: 'That needs approval first. I have asked for it, and will tell you the outcome.',
   waitingForDecision: 'I am waiting for a decision on a request for approval, and can go on once it is made.',
   approvalExpired: 'Nobody approved that in time, so I have not done it.',

@@ -16,7 +16,7 @@ export interface ToolDefinition<Input = JsonObject> {
   idempotent?: boolean;
   /** In place of `limits.toolSeconds`. */
   timeoutSeconds?: number;
-  /** The model reads a string as it is, and anything else as JSON. */
+  /** The model reads a string as it is, and anything else as JSON. Each `File` in the result is sent with the reply. */
   run(input: Input, context: ToolContext): unknown;
 }
 

@@ -1,3 +1,8 @@
+import { isObject, type NewFile } from '@gatehouse/core';
+
+const isFile = (value: unknown): value is NewFile =>
+  isObject(value) && typeof value.stream === 'function' && typeof value.size === 'number';
+
 function plainFormOf(value: unknown): unknown {
   if (typeof value === 'bigint') return String(value);
   if (value instanceof Map) return Object.fromEntries(value);
@@ -6,10 +11,16 @@ function plainFormOf(value: unknown): unknown {
 }
 
 /** What the model reads of a tool's result. The tool has already run, so an odd value is no failure. */
-export function resultText(result: unknown): string {
+export function resultText(result: unknown, attach?: (file: NewFile) => void): string {
   if (typeof result === 'string') return result;
+  const files = new Set<NewFile>();
   const ancestors: { value: unknown; plain: unknown }[] = [];
   function replace(this: unknown, _key: string, value: unknown) {
+    if (attach && isFile(value)) {
+      if (!files.has(value)) attach(value);
+      files.add(value);
+      return { file: value.name ?? 'unnamed' };
+    }
     const plain = plainFormOf(value);
     if (typeof plain !== 'object' || plain === null) return plain;
     while (ancestors.length > 0 && ancestors.at(-1)?.plain !== this) ancestors.pop();

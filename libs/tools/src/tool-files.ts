@@ -52,7 +52,7 @@ async function loadTool(folder: string, { name, file }: ToolFile, log: Pick<Log,
       needsApproval(definition, value, (error) =>
         log.warn({ tool: name, error: messageOf(error) }, "A tool's approval function threw, so a person is asked"),
       ),
-    run: async (value, context) => resultText(await definition.run(value, context)),
+    run: async (value, context) => resultText(await definition.run(value, context), (file) => context.attach(file)),
   };
 }
 

@@ -1,6 +1,6 @@
 import { decide, Desk, voterOf } from '@gatehouse/approvals';
 import { Bot, type ExposureConfig } from '@gatehouse/config';
-import { BadInput, threadIdOf } from '@gatehouse/core';
+import { type Attachment, BadInput, threadIdOf } from '@gatehouse/core';
 import { Refused } from '@gatehouse/routes';
 import { Logger } from '@gatehouse/telemetry';
 import { Controller, Get, Post, Req, Res, type Type } from '@nestjs/common';
@@ -40,13 +40,13 @@ export function agentController(exposure: ExposureConfig): Type {
     @Post('invoke')
     invoke(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
       const { body, exchange, ask } = this.begin(request, reply, singleSchema);
-      return exchange.answerWhole(ask(body.input));
+      return exchange.answerWhole(ask(body.input, body.files));
     }
 
     @Post('stream')
     stream(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
       const { body, exchange, ask } = this.begin(request, reply, singleSchema);
-      return exchange.answerAsEvents(ask(body.input));
+      return exchange.answerAsEvents(ask(body.input, body.files));
     }
 
     @Post('batch')
@@ -97,8 +97,8 @@ export function agentController(exposure: ExposureConfig): Type {
       checkKey(exposure, request);
       const { body, asking } = readRequest(request, schema);
       const exchange = new Exchange({ bot: this.bot, exposure, log: this.log }, reply, asking.thread);
-      const ask = (text: string) => (waiting: Waiting) =>
-        this.asker.ask({ ...asking, ...waiting, connection: exposure.name, text });
+      const ask = (text: string, attachments?: Attachment[]) => (waiting: Waiting) =>
+        this.asker.ask({ ...asking, ...waiting, connection: exposure.name, text, attachments });
       return { body, exchange, ask, userId: asking.userId };
     }
   }

@@ -35,10 +35,10 @@ export class Exchange {
   async settle(wait: Wait, live?: Omit<Waiting, 'gone'>) {
     const { bot, exposure, log } = this.context;
     try {
-      const { text, pending } = await wait({ gone: this.gone, ...live });
+      const { text, files, pending } = await wait({ gone: this.gone, ...live });
       return {
         status: 200,
-        result: { output: text, success: true, ...(pending.length > 0 && pendingOf(bot, pending)) },
+        result: { output: text, files, success: true, ...(pending.length > 0 && pendingOf(bot, pending)) },
       };
     } catch (error) {
       const { status, message } = refusalOf(error, log);
@@ -64,6 +64,7 @@ export class Exchange {
     if (!result.success) events.send('error', result);
     else if ('pendingActions' in result)
       events.send('chunk', { type: 'middleware_stop', threadId, pendingActions: result.pendingActions });
+    else if ('files' in result && result.files) events.send('files', { files: result.files });
     events.end();
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { ballotBody } from '@gatehouse/approvals';
-import { chosenId, type JsonObject, parseBody } from '@gatehouse/core';
+import { chosenId, inlineFiles, type JsonObject, parseBody } from '@gatehouse/core';
 import { bodyOf, Refused } from '@gatehouse/routes';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -19,7 +19,16 @@ const common = {
 export type CommonBody = z.output<z.ZodObject<typeof common>>;
 
 export const inputSchema = z.string({ error: 'must be text' }).regex(/\S/, 'must not be empty');
-export const singleSchema = z.object({ ...common, input: inputSchema });
+export const singleSchema = z
+  .object({ ...common, input: z.unknown().optional(), files: inlineFiles })
+  .transform(({ input, ...body }, context) => {
+    // With files, words are optional.
+    const { data, error } = (body.files ? z.string({ error: 'must be text' }).default('') : inputSchema).safeParse(
+      input,
+    );
+    if (error) context.addIssue({ code: 'custom', path: ['input'], message: error.issues[0]?.message });
+    return { ...body, input: data ?? '' };
+  });
 export const resumeSchema = z.object({ ...common, ...ballotBody.shape, threadId: chosenId });
 export const batchSchema = z.object({
   ...common,

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Asker } from '@gatehouse/api';
 import { Desk } from '@gatehouse/approvals';
 import { type Bot, loadBot } from '@gatehouse/config';
+import { Files } from '@gatehouse/files';
 import { PARTITION_LEASES } from '@gatehouse/orchestrator';
 import { runningServers } from '@gatehouse/servers';
 import { Logger } from '@gatehouse/telemetry';
@@ -17,7 +18,7 @@ async function reach(bot: Bot, stack: AsyncDisposableStack, log: Logger): Promis
   if (nats && redis && database) {
     const { bus, store, desk, coordination } = stack.use(await attachTo(bot.folder));
     const isRunning = Object.keys(await coordination.leases.holders(PARTITION_LEASES)).length > 0;
-    if (isRunning || (await runningServers(dataDirOf(bot.folder)))) return { asker: new Asker(bot, bus, store), desk };
+    if (isRunning || (await runningServers(dataDirOf(bot.folder)))) return { asker: new Asker(bot, bus, store, new Files(bus, bot.agent)), desk };
   }
   const { nest } = await startWholeStack(stack, { bot, log, services: ['orchestrator', 'runner', 'egress', 'api'] });
   return { asker: nest.get(Asker), desk: nest.get(Desk) };

@@ -7,6 +7,7 @@ import { Connections } from '@gatehouse/connections';
 import { ConnectorModule } from '@gatehouse/connector';
 import { Coordination } from '@gatehouse/coordination';
 import { EgressModule } from '@gatehouse/egress';
+import { Files } from '@gatehouse/files';
 import { OrchestratorModule } from '@gatehouse/orchestrator';
 import { createHttpAdapter, ErrorFilter } from '@gatehouse/routes';
 import { RunnerModule } from '@gatehouse/runner';
@@ -59,6 +60,7 @@ function rootModule(
     { provide: Store, useValue: backends.store },
     { provide: Connections, useValue: workspaces.connections },
     { provide: Workspaces, useValue: workspaces },
+    { provide: Files, useValue: new Files(backends.bus, bot.agent) },
     { provide: Desk, useValue: workspaces.folder.desk },
     { provide: Readiness, useValue: readiness },
   ];

@@ -44,7 +44,7 @@ export class Conversation {
 
   private async seeThrough(begin: () => Promise<Reply>): Promise<void> {
     try {
-      let { pending } = await begin();
+      let pending = this.pendingAfter(await begin());
       while (pending[0]) pending = await this.resolve(pending[0]);
       this.endLine();
     } catch (error) {
@@ -61,11 +61,16 @@ export class Conversation {
     this.endLine();
     const choice = await askDecision(this.desk, this.lines, approval, this.waiting.gone);
     if (!choice && (this.lines.hasEnded || this.waiting.gone.aborted)) return [];
-    const { pending } = await this.asker.resume(approval.turnId, this.waiting, async () => {
+    const reply = await this.asker.resume(approval.turnId, this.waiting, async () => {
       const result =
         choice && (await decide(this.desk, { id: approval.id }, { ...choice, voter: operatorOf(this.desk.bot) }));
       if (result?.notice) console.log(result.notice.text);
     });
+    return this.pendingAfter(reply);
+  }
+
+  private pendingAfter({ files = [], pending }: Reply): Approval[] {
+    for (const { name, url } of files) this.note(`${name}: ${url}`);
     return pending;
   }
 

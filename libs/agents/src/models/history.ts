@@ -34,7 +34,7 @@ export function acceptableHistory(entries: Entry[], author: string, acceptedCall
 
   for (const entry of entries) {
     if (entry.role === 'user') {
-      history.push({ role: 'user', text: spokenText(entry) });
+      history.push({ role: 'user', text: spokenText(entry), files: entry.files });
     } else if (entry.role === 'tool') {
       const callId = sentIds.get(entry.callId) ?? entry.callId;
       history.push({ ...entry, callId, name: acceptableName(entry.name), text: neverBlank(entry.text) });

@@ -26,7 +26,7 @@ async function callFor(settings: ModelSettings, baseUrl: URL): Promise<KeyedCall
   return aiSdkCall(settings, baseUrl, createProvider);
 }
 
-function baseUrlOf({ provider, name, baseUrl = BASE_URLS[provider] }: ModelSettings): URL {
+export function baseUrlOf({ provider, name, baseUrl = BASE_URLS[provider] }: ModelSettings): URL {
   const url = URL.parse(baseUrl ?? '');
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
   throw new SetupError(

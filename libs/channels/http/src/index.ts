@@ -14,6 +14,8 @@ const http: ChannelType<typeof descriptor.settings.shape> = {
         patienceMs: 10_000,
       },
       send: (message) => send(context, message),
+      // A callback carries links, which need a `publicUrl`. A program that polls already knows where we are.
+      files: { takes: ({ url }) => url !== undefined || !settings.callbackUrl, withText: true },
       deduplicates: true,
       addressOf: programAddressOf,
       requestTtlMs: settings.requestTTLSeconds * 1000,

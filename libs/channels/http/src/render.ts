@@ -12,10 +12,13 @@ const NOTICE_TYPES: Partial<Record<NoticeName, string>> = {
   approvalExpired: 'execution.cancelled',
 };
 
-function eventOf({ text: content, about = { kind: 'reply' } }: Outgoing): { type: string; data: JsonObject } {
+function eventOf({ text: content, files, about = { kind: 'reply' } }: Outgoing): { type: string; data: JsonObject } {
   switch (about.kind) {
     case 'reply':
-      return { type: 'response.completed', data: { content } };
+      return {
+        type: 'response.completed',
+        data: { content, files: files?.map(({ name, type, size, url }) => ({ name, type, size, url })) },
+      };
     case 'notice':
       return {
         type: (about.notice && NOTICE_TYPES[about.notice]) ?? 'notice',

@@ -9,6 +9,7 @@ const mock: ChannelType<typeof descriptor.settings.shape> = {
     return {
       webhook: { verify: () => true, parse: (request) => parseProgramEvent(name, request), patienceMs: 10_000 },
       send: async ({ key }) => ({ id: key }),
+      files: { takes: () => true, withText: true },
       deduplicates: true,
       addressOf: programAddressOf,
       scriptedDecision: () => script.shift(),

@@ -2,6 +2,7 @@ import type { ChannelType } from '@gatehouse/core';
 import { addressOf } from './address.js';
 import { descriptor } from './descriptor.js';
 import { diagnose } from './diagnose.js';
+import { download, files } from './files.js';
 import { listen } from './listen.js';
 import { editEveryMs, pace } from './pace.js';
 import { format } from './render.js';
@@ -15,7 +16,9 @@ const telegram: ChannelType<typeof descriptor.settings.shape> = {
     return {
       listen: (intake) => listen(api, context, intake),
       listenPolicy: { silenceMs: 60_000, task: 'poll' },
+      download: (attachment, signal) => download(api, context, attachment, signal),
       format,
+      files,
       send: (message) => send(api, message),
       pace,
       async probe() {

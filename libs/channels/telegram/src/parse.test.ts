@@ -143,14 +143,46 @@ describe('text', () => {
     expect(message).not.toHaveProperty('command');
   });
 
-  it.each(['photo', 'voice', 'sticker', 'location'])('is empty for a %s alone', (kind) => {
+  it.each(['photo', 'voice'])('is empty for a %s alone', (kind) => {
     expect(parse({ [kind]: {} })).toMatchObject({ text: '', sentAt: 1_700_000_000_000 });
+  });
+
+  it.each([
+    ['[Sticker: 👍]', { sticker: { emoji: '👍' } }],
+    ['[Location: 0, 2.5]', { location: { latitude: 0, longitude: 2.5 } }],
+    ['[Poll: Lunch?, yes, no]', { poll: { question: 'Lunch?', options: [{ text: 'yes' }, { text: 'no' }] } }],
+  ])('says what else was sent: %s', (text, fields) => {
+    expect(parse(fields)).toMatchObject({ text, attachments: undefined });
   });
 
   it('shows where a hidden link leads', () => {
     const link = { url: 'https://example.com/a' };
     const fields = marked('@GateBot read this page now', ['@GateBot', 'mention'], ['this page', 'text_link', link]);
     expect(parse(fields)?.text).toBe('read this page (https://example.com/a) now');
+  });
+});
+
+describe('attachments', () => {
+  const photo = [
+    { file_id: 'large', width: 1280, file_size: 9 },
+    { file_id: 'small', width: 90 },
+  ];
+  const largest = [{ name: 'photo.jpg', type: 'image/jpeg', size: 9, ref: 'large' }];
+
+  it('hold the largest size of a photo', () => {
+    expect(parse({ photo })?.attachments).toEqual(largest);
+  });
+
+  it('name what cannot be fetched', () => {
+    expect(parse({ paid_media: {} })?.attachments).toEqual([{ name: 'paid media' }]);
+  });
+
+  it("hold someone's file that the bot is asked about in a group", () => {
+    const reply_to_message = { ...base, from: bob, photo };
+    expect(parse({ ...marked('@GateBot what?', ['@GateBot', 'mention']), reply_to_message })?.attachments).toEqual(
+      largest,
+    );
+    expect(parse({ text: 'nice', reply_to_message })?.attachments).toBeUndefined();
   });
 });
 

@@ -1,6 +1,7 @@
 import { BadInput, type ButtonPress, type InboundEvent, type InboundMessage, type Sender } from '@gatehouse/core';
 import type { CallbackQuery, Message, Update, User } from '@grammyjs/types';
 import { type TelegramAddress, threadKeyOf } from './address.js';
+import { attachmentsOf, describeContent } from './media.js';
 import { type Bot, readText } from './text.js';
 
 const MAX_QUOTE_LENGTH = 500;
@@ -54,7 +55,11 @@ function parseMessage(bot: Bot, message: Message, platformId: string): InboundMe
     sender: senderOf(message),
     replyTo,
     sentAt: message.date * 1000 || undefined,
-    text,
+    text: text || describeContent(message),
+    // In a group the bot hears of someone's file only when it is asked about it, in a reply.
+    attachments:
+      attachmentsOf(message) ??
+      (parent && thread.isGroup && namesBot && !repliesToBot ? attachmentsOf(parent) : undefined),
     context: contextOf(bot, message, parent),
     addressed: !thread.isGroup || namesBot || repliesToBot,
   };

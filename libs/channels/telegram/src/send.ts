@@ -1,6 +1,7 @@
 import type { Address, Button, Outgoing, Sent, Typing } from '@gatehouse/core';
 import type { InlineKeyboardMarkup } from '@grammyjs/types';
 import type { TelegramAddress } from './address.js';
+import { type Place, sendFile } from './files.js';
 import { toPlainText } from './render.js';
 import { type BotApi, Rejection } from './transport.js';
 
@@ -43,18 +44,27 @@ export const typing = (api: BotApi): Typing => ({
   },
 });
 
-async function sendTo(api: BotApi, { chatId, topicId, messageId }: TelegramAddress, { text, buttons }: Outgoing) {
-  const sent = await asHtmlOrPlain(text, (body, parseMode) =>
-    api('sendMessage', {
-      chat_id: chatId,
-      message_thread_id: topicId,
-      text: body,
-      parse_mode: parseMode,
-      link_preview_options: NO_PREVIEW,
-      reply_parameters: messageId ? { message_id: messageId, allow_sending_without_reply: true } : undefined,
-      reply_markup: buttons?.length ? keyboardOf(buttons) : undefined,
-    }),
-  );
+async function sendTo(
+  api: BotApi,
+  { chatId, topicId, messageId }: TelegramAddress,
+  { text, buttons, files: [file] = [] }: Outgoing,
+) {
+  const place: Place = {
+    chat_id: chatId,
+    message_thread_id: topicId,
+    reply_parameters: messageId ? { message_id: messageId, allow_sending_without_reply: true } : undefined,
+  };
+  const sent = file
+    ? await sendFile(api, place, file)
+    : await asHtmlOrPlain(text, (body, parseMode) =>
+        api('sendMessage', {
+          ...place,
+          text: body,
+          parse_mode: parseMode,
+          link_preview_options: NO_PREVIEW,
+          reply_markup: buttons?.length ? keyboardOf(buttons) : undefined,
+        }),
+      );
   // A message id is unique only in its chat, which after a migration is not the chat of the address.
   return { id: `${chatId}:${sent.message_id}` };
 }

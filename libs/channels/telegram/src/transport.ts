@@ -4,18 +4,20 @@ import {
   type HttpRequest,
   type HttpResponse,
   isObject,
+  multipart,
   NeedsOperator,
+  type OutgoingFile,
   parseJson,
   retryAfterMs,
 } from '@gatehouse/core';
 import type { ApiError, ApiMethods, Opts } from '@grammyjs/types';
 import type { Settings } from './descriptor.js';
 
-type Methods = ApiMethods<never>;
+type Methods = ApiMethods<OutgoingFile>;
 
 export type BotApi = <Method extends keyof Methods>(
   method: Method,
-  params: Opts<never>[Method],
+  params: Opts<OutgoingFile>[Method],
   limits?: Pick<HttpRequest, 'signal' | 'timeoutMs'>,
 ) => Promise<ReturnType<Methods[Method]>>;
 
@@ -31,11 +33,21 @@ export class Rejection extends ChannelFailure {
 
 const headers = { 'content-type': 'application/json' };
 
+const isFile = (value: unknown): value is OutgoingFile => isObject(value) && typeof value.open === 'function';
+
+function encode(params: object): Pick<HttpRequest, 'headers' | 'body'> {
+  if (!('photo' in params || 'document' in params)) return { headers, body: JSON.stringify(params) };
+  const fields = Object.entries(params).map(
+    ([name, value]: [string, unknown]) => [name, isFile(value) ? value : JSON.stringify(value)] as const,
+  );
+  return multipart(Object.fromEntries(fields));
+}
+
 export function createBotApi(context: ChannelContext<Settings>): BotApi {
   return async (method, params, limits) => {
     const token = context.credential('botToken');
     const url = `${context.settings.apiBaseUrl}/bot${token}/${method}`;
-    const response = await context.http({ method: 'POST', url, headers, body: JSON.stringify(params), ...limits });
+    const response = await context.http({ method: 'POST', url, ...encode(params), ...limits });
     const answer = parseJson(response.text);
     if (isObject(answer) && answer.ok === true) return answer.result as ReturnType<Methods[typeof method]>;
     throw classify(method, response, isObject(answer) && answer.ok === false ? answer : undefined, token);

@@ -1,7 +1,7 @@
 import { DEFAULT_NOTICES, httpUrl, type NoticeName, type Provider, PROVIDERS } from '@gatehouse/core';
 import { z } from 'zod';
 import { approvalsSchema, groupsSchema } from './approvals.js';
-import { addFault, checkSecretKeys, despiteOtherFaults, schemaKey, secretKeys } from './values.js';
+import { addFault, checkSecretKeys, despiteOtherFaults, duration, schemaKey, secretKeys } from './values.js';
 
 const DAY_IN_SECONDS = 86_400;
 
@@ -19,6 +19,10 @@ export const modelSchema = z
     ...secretKeys('apiKey', 'the API key'),
     temperature: z.number().min(0).max(2).optional(),
     maxOutputTokens: z.int().positive().optional(),
+    takes: z
+      .array(z.enum(['image', 'pdf']))
+      .optional()
+      .describe('The files that it is sent, besides text'),
   })
   .superRefine((model, context) => {
     checkSecretKeys(model, context, 'apiKey');
@@ -31,6 +35,13 @@ export const modelSchema = z
       );
     }
   }, despiteOtherFaults);
+
+const transcriptionSchema = modelSchema
+  .superRefine(({ provider }, context) => {
+    if (provider === 'anthropic')
+      addFault(context, 'provider', 'This provider does not transcribe.', 'Use openai, google or openai-compatible.');
+  }, despiteOtherFaults)
+  .describe('The model that turns voice notes into text');
 
 export const sessionSchema = z
   .strictObject({
@@ -59,6 +70,21 @@ const limitsSchema = z.strictObject({
   callsPerMinute: z.int().positive().default(120).describe('API calls and chat messages of one member'),
   changesPerMinute: z.int().positive().default(30).describe('Those of them that change something'),
   concurrentTurns: z.int().positive().default(2000).describe('Turns that one runner runs at once'),
+  fileMegabytes: z.number().positive().max(1024).default(25).describe('The size of one file, in or out'),
+  filesPerMessage: z.int().min(1).max(100).default(10).describe('Files in one message, in or out'),
+  fileLifetime: duration.prefault('7d').describe('How long a file is kept, and its link works'),
+  fileStoreMegabytes: z.int().positive().default(4096).describe('The room in NATS for all files'),
+  fileTextCharacters: z
+    .int()
+    .min(100)
+    .max(1_000_000)
+    .default(50_000)
+    .describe('How much of a text file the model reads'),
+  concurrentDownloads: z
+    .int()
+    .positive()
+    .default(8)
+    .describe('Files that one runner fetches at once from one connection'),
 });
 
 const noticesSchema = z.strictObject(
@@ -73,6 +99,7 @@ export const agentSchema = z.strictObject({
   description: z.string().optional(),
   instructions: z.string().optional().describe('The system prompt'),
   model: modelSchema.optional(),
+  transcription: transcriptionSchema.optional(),
   gatewaySession: sessionSchema.optional(),
   publicUrl: httpUrl.optional().describe('Where this bot is reached from outside'),
   groups: groupsSchema,

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../json.js';
+import type { FileReader } from './file.js';
 import type { Delta, Identity, ToolSpec, Usage } from './model.js';
 import type { Entry } from './transcript.js';
 
@@ -16,6 +17,7 @@ export interface Turn {
   signal: AbortSignal;
   emit: (delta: Delta) => void;
   tools(): ToolSpec[];
+  files: FileReader;
   /**
    * Gives every tool call at the transcript's end its result, takes in steers, and saves the turn.
    * Call it before each step. Let what it throws pass: that is how a turn waits or is stopped.

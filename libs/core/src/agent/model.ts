@@ -1,5 +1,6 @@
 import type { JsonObject } from '../json.js';
 import type { Role } from '../workspace.js';
+import type { FileReader } from './file.js';
 import type { AssistantEntry, Entry } from './transcript.js';
 
 /** Who a turn is for. Tools and agents in code are told this. */
@@ -35,6 +36,8 @@ export interface ModelRequest {
   instructions?: string;
   /** Oldest first. Every tool call in them has its result. */
   entries: Entry[];
+  /** Given when an entry has files. A model's client sends those of user entries as they are. */
+  files?: FileReader;
   tools: ToolSpec[];
   identity: Identity;
   /** What a caller of an exposure sent as `params`. */
@@ -53,6 +56,8 @@ export interface ModelReply {
 
 /** One call, with no retry and no time limit of its own. It fails with an `AgentFailure`, or the signal's reason. */
 export interface Model {
+  /** It is given every file, and reads what it likes. Otherwise files are made fit for it. */
+  readsFiles?: boolean;
   complete(request: ModelRequest): Promise<ModelReply>;
 }
 

@@ -1,3 +1,4 @@
+import type { NewFile, ReadableFile } from './file.js';
 import type { Identity, ToolSpec } from './model.js';
 
 export interface ToolContext extends Identity {
@@ -7,6 +8,10 @@ export interface ToolContext extends Identity {
   signal: AbortSignal;
   /** Says what the tool is doing, to those who may see the turn's steps. */
   progress(text: string): void;
+  /** The thread's files as far back as the history window reaches, oldest first: people's, and tools'. */
+  files: ReadableFile[];
+  /** Adds a file to the result, as returning it does. With `send: false` it is for the model and other tools alone. */
+  attach(file: NewFile, options?: { send?: boolean }): void;
 }
 
 export type CheckedInput = { value: unknown; problem?: undefined } | { problem: string };

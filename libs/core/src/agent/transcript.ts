@@ -1,4 +1,5 @@
 import type { JsonObject } from '../json.js';
+import type { EntryFile, FileFault } from './file.js';
 
 export interface ToolCall {
   id: string;
@@ -12,6 +13,9 @@ export interface UserEntry {
   text: string;
   /** Set in groups. */
   speaker?: string;
+  /** Present, perhaps empty, when the message had attachments. */
+  files?: EntryFile[];
+  fileFaults?: FileFault[];
 }
 
 export interface AssistantEntry {
@@ -28,9 +32,15 @@ export interface ToolEntry {
   name: string;
   text: string;
   isError?: boolean;
+  files?: EntryFile[];
   /** Stored before the tool runs, and replaced by its result. It stands if the runner dies in between. */
   unsettled?: boolean;
 }
 
 /** One step of a conversation, as it is stored and as a model reads it. */
 export type Entry = UserEntry | AssistantEntry | ToolEntry;
+
+/** Oldest first. */
+export function filesIn(entries: Entry[]): EntryFile[] {
+  return entries.flatMap((entry) => (entry.role !== 'assistant' && entry.files) || []);
+}

@@ -60,6 +60,8 @@ export type Attachment = {
   size?: number;
   /** What `download` needs. It is stored, so it holds no credential. Absent for what cannot be fetched. */
   ref?: Json;
+  /** In base64, where the bytes came inside a webhook's request. They move to the object store before the ack. */
+  data?: string;
 };
 
 /** The platform's own stop button. */

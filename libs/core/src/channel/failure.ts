@@ -23,6 +23,8 @@ export interface FailureDetails {
   /** The HTTP status, where `fetchFile` got one other than 200. */
   status?: number;
   capability?: Capability;
+  /** With `rejected`, of a download: the file is larger than this, the most that the platform hands over. */
+  maxBytes?: number;
   /** With `retry`: nothing can be sent until the person writes again. The delivery waits for that, for up to a week. */
   untilTheyWrite?: boolean;
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { parseBody } from '../body.js';
 import type { Channel } from './channel.js';
+import { inlineFiles } from './inline-files.js';
 import type { Parsed, WebhookRequest } from './intake.js';
 
 /** An id that a program chooses. It is echoed in a header. */
@@ -18,13 +19,16 @@ export const programAddressOf: NonNullable<Channel['addressOf']> = (threadID) =>
 
 const ANONYMOUS = 'anonymous';
 
-const eventSchema = z.object({
-  text: z.string(),
-  id: chosenId.nullish(),
-  userID: chosenId.nullish(),
-  conversationID: chosenId.nullish(),
-  threadID: chosenId.nullish(),
-});
+const eventSchema = z
+  .object({
+    text: z.string().optional(),
+    files: inlineFiles,
+    id: chosenId.nullish(),
+    userID: chosenId.nullish(),
+    conversationID: chosenId.nullish(),
+    threadID: chosenId.nullish(),
+  })
+  .refine(({ text, files }) => text !== undefined || files, { path: ['text'], error: 'must be text' });
 
 /** The event of a channel that serves programs. One that repeats an `id` is acknowledged, and not answered again. */
 export function parseProgramEvent(connection: string, { body }: WebhookRequest): Parsed {
@@ -40,7 +44,8 @@ export function parseProgramEvent(connection: string, { body }: WebhookRequest):
         thread: { key: threadID, isGroup: false },
         sender: { id: userID, name: userID },
         replyTo: { threadID, conversationID: event.conversationID ?? threadID, userID, messageID: id },
-        text: event.text,
+        text: event.text ?? '',
+        attachments: event.files,
         addressed: true,
       },
     ],

@@ -1,9 +1,10 @@
-import type { Address, Button, Interaction, Notice, NoticeName, TaskCard } from '@gatehouse/core';
+import type { Address, Button, FileRef, Interaction, Notice, NoticeName, TaskCard } from '@gatehouse/core';
 
 export interface ReplyDetails {
   /** The draft in which it may have been shown while it grew. */
   draft?: string;
   card?: TaskCard;
+  files?: FileRef[];
 }
 
 export type DeliveryContent =

@@ -57,13 +57,13 @@ const STORE = {
     WITH arrived AS (
       SELECT * FROM json_to_recordset($1) AS m (
         id uuid, workspace text, thread uuid, connection text, "platformId" text, sender jsonb, "inGroup" boolean,
-        text text, context text, "replyTo" jsonb, caller jsonb, "receivedAt" float8,
+        text text, context text, attachments jsonb, "replyTo" jsonb, caller jsonb, "receivedAt" float8,
         outcome text, steers boolean, interrupted boolean, deliveries jsonb, provider text, history jsonb)
     ), stored AS (
       INSERT INTO messages (id, workspace_id, thread_id, connection, platform_id, sender, in_group, text, context,
-                            reply_to, caller, outcome, provider, received_at)
+                            attachments, reply_to, caller, outcome, provider, received_at)
       SELECT id, workspace, thread, connection, "platformId", sender, "inGroup", text, context,
-             "replyTo", caller, outcome, provider, to_timestamp("receivedAt" / 1000)
+             attachments, "replyTo", caller, outcome, provider, to_timestamp("receivedAt" / 1000)
       FROM arrived
     ), queued AS (
       INSERT INTO turns (id, workspace_id, thread_id, sender_id, steers, interrupted, state, transcript, history_tokens, finished_at)
@@ -121,6 +121,7 @@ function rowOf({ envelope, provider }: Arrival, verdict: Verdict, interrupted: S
     inGroup: event.thread.isGroup,
     text: kept ? event.text : '',
     context: kept ? event.context : undefined,
+    attachments: kept && event.attachments?.length ? event.attachments : undefined,
     replyTo: event.replyTo,
     caller,
     receivedAt,

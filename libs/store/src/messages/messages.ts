@@ -1,4 +1,4 @@
-import { type Batcher, cleanText, derivedId, workspaceOf } from '@gatehouse/core';
+import { type Batcher, cleanText, derivedId, type FileRef, workspaceOf } from '@gatehouse/core';
 import type { Database } from '../database.js';
 import { weightOf } from '../sql.js';
 import type { TurnState } from '../turns/states.js';
@@ -10,6 +10,7 @@ export interface Fate {
   turnId?: string;
   state?: Exclude<TurnState, 'merged'>;
   reply?: string;
+  files?: FileRef[];
   failure?: string;
 }
 
@@ -17,7 +18,7 @@ const READ_FATES = {
   name: 'read-fates',
   text: `
     SELECT m.id, json_strip_nulls(json_build_object(
-      'outcome', m.outcome, 'turnId', t.id, 'reply', t.reply, 'failure', t.failure,
+      'outcome', m.outcome, 'turnId', t.id, 'reply', t.reply, 'files', t.reply_files, 'failure', t.failure,
       'state', CASE WHEN t.state = 'waiting' AND (t.nudged OR t.interrupted) THEN 'queued' ELSE t.state END)) AS fate
     FROM messages m LEFT JOIN LATERAL (
       SELECT * FROM turns WHERE id = (SELECT coalesce(merged_into, id) FROM turns WHERE id = m.id) LIMIT 1) t ON true

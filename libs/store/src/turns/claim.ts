@@ -1,4 +1,4 @@
-import type { Address, Caller, Entry, Sender, Usage } from '@gatehouse/core';
+import type { Address, Attachment, Caller, Entry, Sender, Usage } from '@gatehouse/core';
 import { type Claim, expired } from '../sql.js';
 import { OPEN_TURN, TURN_CLAIM_END } from './states.js';
 
@@ -9,6 +9,7 @@ export interface Question {
   inGroup: boolean;
   text: string;
   context: string | null;
+  attachments: Attachment[] | null;
   caller: Caller | null;
 }
 
@@ -35,7 +36,8 @@ export const CLAIMABLE = `(CASE state
   WHEN 'queued' THEN true WHEN 'running' THEN ${expired('claimed_until')} WHEN 'waiting' THEN nudged OR interrupted END)`;
 
 const QUESTION = `json_build_object(
-  'id', m.id, 'sender', m.sender, 'inGroup', m.in_group, 'text', m.text, 'context', m.context, 'caller', m.caller)`;
+  'id', m.id, 'sender', m.sender, 'inGroup', m.in_group, 'text', m.text, 'context', m.context, 'caller', m.caller,
+  'attachments', m.attachments)`;
 
 // A steer waits as a queued turn. So one that no checkpoint picks up is simply the next turn.
 export const STEERS_OF_TURN = `CASE WHEN t.steers THEN (

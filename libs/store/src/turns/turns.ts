@@ -1,4 +1,4 @@
-import type { Batcher, Entry, NoticeName, Usage } from '@gatehouse/core';
+import type { Batcher, Entry, FileRef, NoticeName, Usage } from '@gatehouse/core';
 import { type Approval, insertApprovals } from '../approvals/approval.js';
 import type { Database } from '../database.js';
 import { insertDeliveries, type NewDelivery } from '../deliveries/new-delivery.js';
@@ -30,6 +30,7 @@ export interface TurnStop extends TurnProgress {
   failure?: string;
   /** For a caller, who reads it from the turn. */
   reply?: string;
+  replyFiles?: FileRef[];
   delivered?: ClaimedTurn['delivered'];
   deliveries: NewDelivery[];
   approvals?: Approval[];
@@ -49,12 +50,12 @@ const SAVE = {
   text: `
     WITH t AS (
       UPDATE turns
-      SET (state, transcript, history_tokens, input_tokens, output_tokens, failure, reply, delivered, attempt, claimed_until, finished_at) = (
+      SET (state, transcript, history_tokens, input_tokens, output_tokens, failure, reply, reply_files, delivered, attempt, claimed_until, finished_at) = (
         SELECT coalesce(v.state, 'running'), v.transcript, coalesce(v."historyTokens", 0), v."inputTokens", v."outputTokens",
-               v.failure, v.reply, coalesce(v.delivered, turns.delivered), turns.attempt + (v.state IS NOT NULL)::int,
+               v.failure, v.reply, v."replyFiles", coalesce(v.delivered, turns.delivered), turns.attempt + (v.state IS NOT NULL)::int,
                CASE WHEN v.state IS NULL THEN ${TURN_CLAIM_END} END, CASE WHEN v.state <> 'waiting' THEN now() END
         FROM jsonb_to_record(${VALUES_OF_ROW}) AS v (state text, transcript jsonb, "historyTokens" int,
-          "inputTokens" int, "outputTokens" int, failure text, reply text, delivered jsonb))
+          "inputTokens" int, "outputTokens" int, failure text, reply text, "replyFiles" jsonb, delivered jsonb))
       WHERE ${STILL_CLAIMED}
       RETURNING id, id AS message_id, workspace_id, thread_id, seq, sender_id, steers, state, attempt, interrupted,
         ${VALUES_OF_ROW} -> 'merged' AS merged, ${VALUES_OF_ROW} -> 'deliveries' AS deliveries,

@@ -1,9 +1,12 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import { messageOf, parseJson } from '@gatehouse/core';
 import type { ChatCompletionCreateParams } from 'openai/resources/chat/completions';
-import { type FakeCall, sendJson, startFakeServer } from '../fake-server.js';
+import type { FakeFile } from '../fake-platform.js';
+import { type FakeCall, formOf, sendJson, startFakeServer } from '../fake-server.js';
 import { refusalOf } from './refusal.js';
 import { type ModelScript, play, sendError } from './script.js';
+
+const RECORDING = /\.(flac|m4a|mp3|mp4|mpeg|mpga|oga|ogg|wav|webm)$/;
 
 export type FakeModelRequest = ChatCompletionCreateParams & { headers: IncomingHttpHeaders };
 
@@ -17,6 +20,10 @@ export interface FakeModel {
   /** When set, any other key is answered with 401. */
   apiKey?: string;
   respond: (request: FakeModelRequest) => ModelScript | Promise<ModelScript>;
+  /** The recordings that it was asked to transcribe. */
+  recordings: FakeFile[];
+  /** What it hears in each. Without this it refuses them. */
+  hears?: string;
   /** How many calls neither side has ended yet. */
   open(): number;
   close(): Promise<void>;
@@ -31,7 +38,17 @@ export function lastUserText({ messages }: FakeModelRequest): string {
 export async function startFakeModel(options: Partial<Pick<FakeModel, 'apiKey' | 'respond'>> = {}): Promise<FakeModel> {
   const unfinished = new Set<ServerResponse>();
 
-  async function serve({ method, url, headers, body }: FakeCall, response: ServerResponse) {
+  async function transcribe(call: FakeCall, response: ServerResponse) {
+    const form = await formOf(call);
+    const file = form.file as FakeFile;
+    model.recordings.push(file);
+    if (!form.model || !RECORDING.test(file.name) || model.hears === undefined)
+      return sendError(response, 400, 'Invalid file format.');
+    sendJson(response, 200, { text: model.hears });
+  }
+
+  async function serve(call: FakeCall, response: ServerResponse) {
+    const { method, url, headers, body } = call;
     const route = `${method} ${url.pathname}`;
     const parsed = parseJson(body);
     const request = { ...(parsed as ChatCompletionCreateParams), headers };
@@ -44,6 +61,7 @@ export async function startFakeModel(options: Partial<Pick<FakeModel, 'apiKey' |
     if (route === 'GET /v1/models') {
       return sendJson(response, 200, { object: 'list', data: [{ id: 'fake', object: 'model' }] });
     }
+    if (route === 'POST /v1/audio/transcriptions') return transcribe(call, response);
     if (!isCompletion) return sendError(response, 404, `There is no ${route}.`);
 
     const refusal = refusalOf(parsed);
@@ -66,6 +84,7 @@ export async function startFakeModel(options: Partial<Pick<FakeModel, 'apiKey' |
     url: `${server.url}/v1`,
     requests: [],
     refusals: [],
+    recordings: [],
     apiKey: options.apiKey,
     respond: options.respond ?? ((request) => `echo: ${lastUserText(request)}`),
     open: () => unfinished.size,

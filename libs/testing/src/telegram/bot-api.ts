@@ -1,10 +1,11 @@
 import type { ServerResponse } from 'node:http';
-import { isObject, parseJson } from '@gatehouse/core';
+import { isObject } from '@gatehouse/core';
 import type { SendFault } from '../fake-platform.js';
 import { type FakeCall, sendJson } from '../fake-server.js';
 import { BOT, Chats, type SendParams } from './chats.js';
 import { Refusal } from './refusal.js';
 import { UpdateQueue } from './updates.js';
+import { paramsOf, uploadIn, Uploads } from './uploads.js';
 
 export const TOKEN = `${BOT.id}:AAE-fake-telegram-token_0123456789ab`;
 
@@ -31,25 +32,29 @@ const FAULTS: Partial<Record<SendFault, Refusal>> = {
 export class BotApi {
   readonly chats = new Chats();
   readonly updates = new UpdateQueue();
+  readonly uploads = new Uploads();
   readonly calls: BotApiCall[] = [];
   readonly faults: SendFault[] = [];
   readonly interceptors = new Map<string, Interceptor>();
   hasWebhook = false;
   hasPrivacyMode = false;
 
-  async handle({ url, body }: FakeCall, response: ServerResponse): Promise<void> {
+  async handle(request: FakeCall, response: ServerResponse): Promise<void> {
+    const { url } = request;
+    const [, filePath] = url.pathname.split(`/file/bot${TOKEN}/`);
     try {
-      const [, token, method = ''] = /^\/bot([^/]+)\/(\w+)$/.exec(url.pathname) ?? [];
+      const [, token, method = filePath ? 'file' : ''] = /^\/bot([^/]+)\/(\w+)$/.exec(url.pathname) ?? [];
       if (token && token !== TOKEN) throw UNAUTHORIZED;
-      const params = parseJson(body);
+      const params = await paramsOf(request);
       const call = { method, params: isObject(params) ? params : {} };
       this.calls.push(call);
 
       const interceptor = this.interceptors.get(method);
       this.interceptors.delete(method);
       if (interceptor) return interceptor(response);
+      if (filePath) return this.uploads.serve(filePath, response);
 
-      const fault = method === 'sendMessage' ? this.faults.shift() : undefined;
+      const fault = /^send(Message|Photo|Document)$/.test(method) ? this.faults.shift() : undefined;
       if (fault && FAULTS[fault]) throw FAULTS[fault];
       const result = await this.#run(call, response);
       if (fault === 'drop-answer') response.destroy();
@@ -74,6 +79,11 @@ export class BotApi {
       }
       case 'sendMessage':
         return this.chats.send(params as SendParams);
+      case 'sendPhoto':
+      case 'sendDocument':
+        return this.chats.send(params as SendParams, uploadIn(params));
+      case 'getFile':
+        return this.uploads.getFile(params);
       case 'editMessageText':
         return this.chats.edit(params);
       case 'sendChatAction':

@@ -1,5 +1,5 @@
 import type { Chat, InlineKeyboardMarkup, Opts, User } from '@grammyjs/types';
-import type { Said, Shown } from '../fake-platform.js';
+import type { FakeFile, Said, Shown } from '../fake-platform.js';
 import { visibleText } from './html.js';
 import { badRequest } from './refusal.js';
 
@@ -30,6 +30,7 @@ interface Post {
   messageId: number;
   topicId?: number;
   content: Omit<Shown, 'id'>;
+  file?: FakeFile;
   /** The texts that edits have replaced. */
   earlier?: string[];
 }
@@ -54,14 +55,20 @@ export class Chats {
     };
   }
 
-  send(params: SendParams) {
+  send(params: SendParams, file?: FakeFile) {
     const room = this.#writableRoom(params.chat_id);
     const { message_thread_id: topicId, reply_parameters: reply } = params;
     if (topicId === GENERAL_TOPIC_ID) throw badRequest('message thread not found');
     if (reply && !reply.allow_sending_without_reply && !room.messageIds.has(Number(reply.message_id))) {
       throw badRequest('message to be replied not found');
     }
-    const post = { room, topicId, content: contentOf(params), messageId: addMessage(room) };
+    const post = {
+      room,
+      topicId,
+      file,
+      content: file ? { text: '', buttons: [] } : contentOf(params),
+      messageId: addMessage(room),
+    };
     this.#posts.push(post);
     return messageOf(post);
   }
@@ -94,6 +101,10 @@ export class Chats {
     return this.#posts
       .filter(({ room }) => room.thread === thread)
       .map(({ earlier = [], content }) => [...earlier, content.text]);
+  }
+
+  shownFiles(thread: number): FakeFile[] {
+    return this.#posts.flatMap(({ room, file }) => (room.thread === thread && file) || []);
   }
 
   shown(thread: number): Shown[] {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Delivery, FakePlatform, Said } from '../fake-platform.js';
+import type { Delivery, FakeFile, FakePlatform, Said } from '../fake-platform.js';
 import { startFakeServer } from '../fake-server.js';
 import { BotApi, type Interceptor, TOKEN } from './bot-api.js';
 import { BOT, person } from './chats.js';
@@ -7,11 +7,12 @@ import { BOT, person } from './chats.js';
 export interface FakeTelegram extends FakePlatform {
   bot: typeof BOT;
   press: NonNullable<FakePlatform['press']>;
+  shownFiles(thread: number): FakeFile[];
   /** Like `say`, with fields of the Bot API's message added or replaced. */
   sayWith(said: Said, fields: object): Delivery;
   /** Queues any update, well formed or not. Later ids count on from `id`. */
   pushUpdate(content: object, id?: number): Delivery;
-  /** The parameters of each call of a method, oldest first. */
+  /** The parameters of each call of a method, oldest first. A download is the method `file`. */
   callsOf(method: string): Record<string, unknown>[];
   /** For each of the bot's messages in a chat, every text that it has had, oldest first. */
   versions(thread: number): string[][];
@@ -34,7 +35,13 @@ export async function startFakeTelegram(): Promise<FakeTelegram> {
   const api = new BotApi();
   const { chats, updates } = api;
   const server = await startFakeServer((call, response) => api.handle(call, response));
-  const sayWith = (said: Said, fields: object) => updates.push({ message: { ...chats.compose(said), ...fields } });
+  const compose = (said: Said) => {
+    const message = chats.compose(said);
+    if (!said.file) return message;
+    const { text, entities, ...rest } = message;
+    return { ...rest, caption: text || undefined, caption_entities: entities, ...api.uploads.add(said.file) };
+  };
+  const sayWith = (said: Said, fields: object) => updates.push({ message: { ...compose(said), ...fields } });
 
   return {
     bot: BOT,
@@ -49,6 +56,7 @@ export async function startFakeTelegram(): Promise<FakeTelegram> {
       }),
     pushUpdate: (content, id) => updates.push(content, id),
     shown: (thread) => chats.shown(thread),
+    shownFiles: (thread) => chats.shownFiles(thread),
     versions: (thread) => chats.versions(thread),
     timesTyping: (thread) => chats.timesTyping(thread),
     failSends: (...faults) => void api.faults.push(...faults),

@@ -36,7 +36,7 @@ export function mcpTool(source: McpSource, offered: OfferedTool): Tool {
         signal: context.signal,
         onprogress: (progress) => context.progress(progressText(progress)),
       });
-      const text = contentText(result);
+      const text = contentText(result, context);
       if (result.isError) throw new Error(text || 'The tool failed, and gave no reason.');
       return resultText(text || undefined);
     },

@@ -5,7 +5,7 @@ import type { KeyedCall } from '../key.js';
 import { Output } from '../output.js';
 import { Generation } from './generation.js';
 import { toPrompt } from './prompt.js';
-import { failureOf, fetchAnswer } from './transport.js';
+import { failureOf, fetchFor } from './transport.js';
 
 type CreateProvider = (options: {
   baseURL: string;
@@ -17,7 +17,7 @@ export function aiSdkCall(settings: ModelSettings, baseUrl: URL, createProvider:
   const author = authorOf(settings);
   return async (request, apiKey) => {
     // A provider reads the environment for a URL or a key that is undefined, and not for an empty one.
-    const model = createProvider({ baseURL: baseUrl.href, apiKey, fetch: fetchAnswer })(settings.name);
+    const model = createProvider({ baseURL: baseUrl.href, apiKey, fetch: fetchFor(request) })(settings.name);
     const generation = new Generation(new Output(request), author);
     const hangUp = new AbortController();
     const abortSignal = AbortSignal.any([request.signal, hangUp.signal]);

@@ -1,5 +1,6 @@
 import type { LanguageModelV4Message, LanguageModelV4Prompt } from '@ai-sdk/provider';
-import type { AssistantEntry, Entry, JsonObject, ModelRequest } from '@gatehouse/core';
+import type { AssistantEntry, Entry, FileRef, JsonObject, ModelRequest } from '@gatehouse/core';
+import { placeOf } from '../file-body.js';
 import { acceptableHistory } from '../history.js';
 
 // Anthropic refuses any other.
@@ -36,13 +37,24 @@ export function toPrompt({ instructions, entries }: ModelRequest, author: string
 }
 
 function toMessage(entry: Entry, inOpenTurn: boolean): Message {
-  if (entry.role === 'user') return { role: 'user', content: [{ type: 'text', text: entry.text }] };
+  if (entry.role === 'user')
+    return { role: 'user', content: [{ type: 'text', text: entry.text }, ...(entry.files ?? []).map(toFilePart)] };
   if (entry.role === 'assistant') {
     // Signed reasoning may be bound to all that came before it, and the window moves between turns.
     return { role: 'assistant', content: partsOf(entry).filter((part) => inOpenTurn || part.type !== 'reasoning') };
   }
   const output = { type: entry.isError ? 'error-text' : 'text', value: entry.text } as const;
   return { role: 'tool', content: [{ type: 'tool-result', toolCallId: entry.callId, toolName: entry.name, output }] };
+}
+
+function toFilePart(file: FileRef) {
+  // The SDK takes a string to be base64 already, and passes it on as it is.
+  return {
+    type: 'file',
+    mediaType: file.type,
+    filename: file.name,
+    data: { type: 'data', data: placeOf(file) },
+  } as const;
 }
 
 /** In the order in which the model wrote them, which a vendor checks along with its signatures. */

@@ -1,9 +1,11 @@
-import type { AssistantEntry, Entry, JsonObject, ModelRequest, ModelSettings } from '@gatehouse/core';
+import type { AssistantEntry, Entry, FileRef, JsonObject, ModelRequest, ModelSettings } from '@gatehouse/core';
 import type {
   ChatCompletionAssistantMessageParam,
+  ChatCompletionContentPart,
   ChatCompletionCreateParamsStreaming,
   ChatCompletionMessageParam,
 } from 'openai/resources/chat/completions';
+import { placeOf } from '../file-body.js';
 import { acceptableHistory, authorOf } from '../history.js';
 
 // OpenAI refuses a longer one.
@@ -42,7 +44,16 @@ export function requestBody(settings: ModelSettings, request: ModelRequest): Cha
 function toMessage(entry: Entry): ChatCompletionMessageParam {
   if (entry.role === 'tool') return { role: 'tool', tool_call_id: entry.callId, content: entry.text };
   if (entry.role === 'assistant' && entry.toolCalls) return toCallingMessage(entry);
+  if (entry.role === 'user' && entry.files?.length)
+    return { role: 'user', content: [{ type: 'text', text: entry.text }, ...entry.files.map(toFilePart)] };
   return { role: entry.role, content: entry.text };
+}
+
+function toFilePart(file: FileRef): ChatCompletionContentPart {
+  const url = `data:${file.type};base64,${placeOf(file)}`;
+  return file.kind === 'image'
+    ? { type: 'image_url', image_url: { url } }
+    : { type: 'file', file: { filename: file.name, file_data: url } };
 }
 
 function toCallingMessage(entry: AssistantEntry): ChatCompletionAssistantMessageParam & { reasoning_content?: string } {

@@ -1,0 +1,104 @@
+import type { Bus } from '@gatehouse/bus';
+import { type FileRef, messageOf } from '@gatehouse/core';
+import { JetStreamApiError } from '@nats-io/jetstream';
+import type { ObjectStore } from '@nats-io/obj';
+
+const BUCKET = 'gatehouse-files';
+const STREAM = `OBJ_${BUCKET}`;
+export const CHUNK_BYTES = 128 * 1024;
+// So that a file which had not expired when its reading began is there to the end.
+const GRACE_MS = 5 * 60_000;
+const NO_ROOM = /maximum bytes exceeded|insufficient (storage )?resources/;
+
+/** NATS did not answer. The same call may work later. */
+export class StoreAway extends Error {}
+export class StoreFull extends Error {}
+export class FileGone extends Error {
+  constructor({ name }: FileRef) {
+    super(`The file ${name} has expired.`);
+  }
+}
+
+function storeFailure(error: unknown): Error {
+  const cause = messageOf(error);
+  return error instanceof JetStreamApiError && NO_ROOM.test(cause)
+    ? new StoreFull(`NATS has no room for files: ${cause}. See limits.fileStoreMegabytes and limits.fileLifetime.`)
+    : new StoreAway(`NATS did not answer for a file: ${cause}`);
+}
+
+/** The object store of files. It is made at first use, so a bot that sees no file pays nothing for it. */
+export class Bucket {
+  private opened?: Promise<ObjectStore>;
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly limits: { lifetimeMs: number; maxBytes: number },
+  ) {}
+
+  /** Takes each chunk only once the broker has the one before. What `chunks` throws passes, and leaves nothing stored. */
+  async put(file: Omit<FileRef, 'size' | 'expiresAt'>, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
+    const described = { ...file, expiresAt: Date.now() + this.limits.lifetimeMs };
+    let source: { error: unknown } | undefined;
+    async function* watched() {
+      try {
+        yield* chunks;
+      } catch (error) {
+        source = { error };
+        throw error;
+      }
+    }
+    const meta = { name: file.id, description: JSON.stringify(described) };
+    const { size } = await this.call((store) => store.put(meta, ReadableStream.from(watched()))).catch(
+      (error: unknown) => {
+        throw source ? source.error : error;
+      },
+    );
+    return { ...described, size };
+  }
+
+  /** Nothing once it has expired. */
+  async find(id: string): Promise<FileRef | undefined> {
+    const info = await this.call((store) => store.info(id));
+    if (!info?.description || info.deleted) return undefined;
+    const file = { ...(JSON.parse(info.description) as FileRef), size: info.size };
+    return file.expiresAt > Date.now() ? file : undefined;
+  }
+
+  /** Asks for one chunk at a time. The library's own `get` queues the whole object, however slowly it is read. */
+  async *read(file: FileRef): AsyncGenerator<Uint8Array> {
+    const info = await this.call((store) => store.info(file.id));
+    if (!info || info.deleted) throw new FileGone(file);
+    const subject = `$O.${BUCKET}.C.${info.nuid}`;
+    for (let left = info.chunks, seq = 1; left > 0; left--) {
+      const chunk = await this.call(() => this.bus.manager.direct.getMessage(STREAM, { seq, next_by_subj: subject }));
+      if (!chunk) throw new FileGone(file);
+      seq = chunk.seq + 1;
+      yield chunk.data;
+    }
+  }
+
+  private async call<T>(step: (store: ObjectStore) => Promise<T>): Promise<T> {
+    try {
+      return await step(await (this.opened ??= this.open()));
+    } catch (error) {
+      // The stream may be gone with the broker's data.
+      this.opened = undefined;
+      throw storeFailure(error);
+    }
+  }
+
+  private async open(): Promise<ObjectStore> {
+    const { Objm, setSha256Backend } = await import('@nats-io/obj');
+    setSha256Backend('native');
+    const { manager } = this.bus;
+    const wanted = { max_age: (this.limits.lifetimeMs + GRACE_MS) * 1e6, max_bytes: this.limits.maxBytes };
+    const store = await new Objm(manager.jetstream()).create(BUCKET, {
+      ttl: wanted.max_age,
+      max_bytes: wanted.max_bytes,
+    });
+    const { config } = await manager.streams.info(STREAM);
+    if (config.max_age !== wanted.max_age || config.max_bytes !== wanted.max_bytes)
+      await manager.streams.update(STREAM, wanted);
+    return store;
+  }
+}
