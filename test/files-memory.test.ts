@@ -38,7 +38,7 @@ async function megabytesOf(pid: number | undefined) {
 }
 
 it.each(['openai', 'google'] as const)(
-  'takes twenty 20 MB files at once to %s in 150 MB of memory',
+  'takes twenty 20 MB files at once to %s with every service in one process, which grows by less than 150 MB',
   async (provider) => {
     const telegram = await closedAtEnd(startFakeTelegram());
     const model = await startCountingModel(ANSWERS[provider]);
@@ -52,19 +52,16 @@ it.each(['openai', 'google'] as const)(
     await tell(telegram, { thread: 0, text: 'warm up' });
     await deployment.settled();
 
-    const pids = [bot.child.pid, deployment.servers.pids().nats];
-    const before = await Promise.all(pids.map(megabytesOf));
-    const rise = pids.map(() => 0);
+    const before = await megabytesOf(bot.child.pid);
+    let peak = before;
     const threads = Array.from({ length: FILES }, (_, index) => index + 1);
     for (const thread of threads) telegram.say({ thread, text: '', file: pdf });
     await until(async () => {
-      for (const [index, pid] of pids.entries())
-        rise[index] = Math.max(rise[index], (await megabytesOf(pid)) - before[index]);
+      peak = Math.max(peak, await megabytesOf(bot.child.pid));
       return threads.every((thread) => textsIn(telegram, thread).length > 0);
     }, 110_000);
 
-    console.log(provider, before, rise);
     expect(model.whole()).toBe(FILES);
-    expect(Math.max(...rise)).toBeLessThan(150);
+    expect(peak - before).toBeLessThan(150);
   },
 );

@@ -2,10 +2,12 @@ import type { Bus } from '@gatehouse/bus';
 import { type FileRef, messageOf } from '@gatehouse/core';
 import { JetStreamApiError } from '@nats-io/jetstream';
 import type { ObjectStore } from '@nats-io/obj';
+import { countMoved } from './garbage.js';
 
 const BUCKET = 'gatehouse-files';
 const STREAM = `OBJ_${BUCKET}`;
-export const CHUNK_BYTES = 128 * 1024;
+// A multiple of 3, so that each chunk is encoded to base64 with no copy.
+export const CHUNK_BYTES = 63 * 1024;
 // So that a file which had not expired when its reading began is there to the end.
 const GRACE_MS = 5 * 60_000;
 const NO_ROOM = /maximum bytes exceeded|insufficient (storage )?resources/;
@@ -41,13 +43,16 @@ export class Bucket {
     let source: { error: unknown } | undefined;
     async function* watched() {
       try {
-        yield* chunks;
+        for await (const chunk of chunks) {
+          countMoved(chunk.length);
+          yield chunk;
+        }
       } catch (error) {
         source = { error };
         throw error;
       }
     }
-    const meta = { name: file.id, description: JSON.stringify(described) };
+    const meta = { name: file.id, description: JSON.stringify(described), options: { max_chunk_size: CHUNK_BYTES } };
     const { size } = await this.call((store) => store.put(meta, ReadableStream.from(watched()))).catch(
       (error: unknown) => {
         throw source ? source.error : error;
@@ -73,6 +78,7 @@ export class Bucket {
       const chunk = await this.call(() => this.bus.manager.direct.getMessage(STREAM, { seq, next_by_subj: subject }));
       if (!chunk) throw new FileGone(file);
       seq = chunk.seq + 1;
+      countMoved(chunk.data.length);
       yield chunk.data;
     }
   }

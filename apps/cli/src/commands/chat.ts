@@ -18,7 +18,8 @@ async function reach(bot: Bot, stack: AsyncDisposableStack, log: Logger): Promis
   if (nats && redis && database) {
     const { bus, store, desk, coordination } = stack.use(await attachTo(bot.folder));
     const isRunning = Object.keys(await coordination.leases.holders(PARTITION_LEASES)).length > 0;
-    if (isRunning || (await runningServers(dataDirOf(bot.folder)))) return { asker: new Asker(bot, bus, store, new Files(bus, bot.agent)), desk };
+    if (isRunning || (await runningServers(dataDirOf(bot.folder))))
+      return { asker: new Asker(bot, bus, store, new Files(bus, bot.agent)), desk };
   }
   const { nest } = await startWholeStack(stack, { bot, log, services: ['orchestrator', 'runner', 'egress', 'api'] });
   return { asker: nest.get(Asker), desk: nest.get(Desk) };

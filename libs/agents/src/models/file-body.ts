@@ -9,9 +9,10 @@ const MARK = randomBytes(16).toString('hex');
 export const placeOf = ({ id }: FileRef): string => MARK + id + MARK;
 
 async function* base64Of(chunks: AsyncIterable<Uint8Array>): AsyncIterable<string> {
-  let rest = Buffer.alloc(0);
+  let rest: Buffer = Buffer.alloc(0);
   for await (const chunk of chunks) {
-    const bytes = Buffer.concat([rest, chunk]);
+    const bytes =
+      rest.length > 0 ? Buffer.concat([rest, chunk]) : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
     const whole = bytes.length - (bytes.length % 3);
     yield bytes.toString('base64', 0, whole);
     rest = bytes.subarray(whole);
@@ -31,5 +32,5 @@ export function bodyWithFiles(json: string, { entries, files }: ModelRequest) {
     (sum, piece) => sum + (typeof piece === 'string' ? Buffer.byteLength(piece) : Math.ceil(piece.size / 3) * 4),
     0,
   );
-  return { headers: { 'content-length': String(length) }, body: Readable.from(body(files), { objectMode: false }) };
+  return { headers: { 'content-length': String(length) }, body: Readable.from(body(files), { highWaterMark: 1 }) };
 }
