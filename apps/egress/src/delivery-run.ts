@@ -81,7 +81,13 @@ export class DeliveryRun {
     const notices = await lane.notices();
     const parts = partsOfReply(delivery, channel, { ...remainder, card, notices });
     if (!files) return parts;
-    const reply = { to: delivery.address, key: delivery.id, executionId: delivery.messageId ?? undefined, files, notices };
+    const reply = {
+      to: delivery.address,
+      key: delivery.id,
+      executionId: delivery.messageId ?? undefined,
+      files,
+      notices,
+    };
     return withFiles(parts, reply, channel, lane.tools.files);
   }
 

@@ -123,6 +123,7 @@ export class TurnRun {
     const { turnFiles, bot } = this.tools;
     await turnFiles.takeIn(entry, id, attachments ?? [], {
       connection: this.claimed.connection,
+      mayTranscribe: bot.agent.transcription !== undefined,
       endsAt: this.startedAt + bot.agent.limits.turnSeconds * 1000,
       stop: this.stop.signal,
       abandon: this.abandon.signal,

@@ -63,7 +63,8 @@ export async function loadBot(path: string): Promise<Bot> {
   const { faults, folder, agent, mcpServers, ...parts } = await readBot(path);
   if (!agent || faults.length > 0) throw new FaultyBot(faults);
 
-  const keyOf = (model: AgentConfig['model']) => model && secretOf(folder, model, 'apiKey', { usualEnvVar: USUAL_KEY_VARIABLES[model.provider] });
+  const keyOf = (model: AgentConfig['model']) =>
+    model && secretOf(folder, model, 'apiKey', { usualEnvVar: USUAL_KEY_VARIABLES[model.provider] });
   return new Bot({
     folder,
     workspace: DEFAULT_WORKSPACE,

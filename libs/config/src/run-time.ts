@@ -107,7 +107,7 @@ export function workspaceBot(
     approvals[tool] = { ...rule, quorum, decisions, notRequester: floor?.notRequester || rule?.notRequester };
   }
 
-  const { limits, publicUrl, model } = folder.agent;
+  const { limits, publicUrl, model, transcription } = folder.agent;
   const borrows = !own.model && granted.model;
   return new Bot({
     folder: folder.folder,
@@ -120,6 +120,7 @@ export function workspaceBot(
       limits,
       publicUrl,
       model: borrows ? model : own.model,
+      transcription: borrows ? transcription : undefined,
     },
     agentFile: borrows ? folder.agentFile : undefined,
     modelKey: borrows ? folder.modelKey : { read: () => modelKey, whenUnset: 'The workspace has not entered one.' },

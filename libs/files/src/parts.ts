@@ -1,4 +1,12 @@
-import { type Channel, ChannelFailure, type FileRef, messageOf, type Notices, type Outgoing, renderParts } from '@gatehouse/core';
+import {
+  type Channel,
+  ChannelFailure,
+  type FileRef,
+  messageOf,
+  type Notices,
+  type Outgoing,
+  renderParts,
+} from '@gatehouse/core';
 import { noticesOf } from './endings.js';
 import type { Files } from './files.js';
 

@@ -26,6 +26,8 @@ export interface Intake extends Omit<Patience, 'deadline'> {
   connection: string;
   /** When the turn runs out of time, by `performance.now()`. */
   endsAt: number;
+  /** The transcriber is the folder's, and a workspace has it only along with the folder's model. */
+  mayTranscribe: boolean;
 }
 
 /** A file that a tool gave, and whether it goes out with the reply. */
@@ -110,7 +112,7 @@ export class TurnFiles {
       if (error instanceof TooLarge) return { fault: fault(error, 'fileTooLarge') };
       return { fault: fault(error, error instanceof NothingToFetch ? 'fileUnreadable' : 'fileUnavailable') };
     }
-    if (file.kind !== 'audio' || !this.transcribe) return { file };
+    if (file.kind !== 'audio' || !this.transcribe || !patience.mayTranscribe) return { file };
 
     try {
       const overtime = AbortSignal.timeout(Math.max(0, Math.ceil(deadline - performance.now())));

@@ -20,7 +20,13 @@ export function chatCompletionsCall(settings: ModelSettings, { origin, pathname,
       const streamed = bodyWithFiles(body, request);
       const completion = new Completion(new Output(request), author);
       (settings.reachesOnlyPublic ? publicDispatcher : dispatcher).dispatch(
-        { origin, path, method: 'POST', headers: streamed ? { ...headers, ...streamed.headers } : headers, body: streamed?.body ?? body },
+        {
+          origin,
+          path,
+          method: 'POST',
+          headers: streamed ? { ...headers, ...streamed.headers } : headers,
+          body: streamed?.body ?? body,
+        },
         new Exchange(completion, request.signal, resolve, reject),
       );
     });
