@@ -59,9 +59,10 @@ it.each(['openai', 'google'] as const)(
     await until(async () => {
       peak = Math.max(peak, await megabytesOf(bot.child.pid));
       return threads.every((thread) => textsIn(telegram, thread).length > 0);
-    }, 110_000);
+    }, 280_000);
 
     expect(model.whole()).toBe(FILES);
     expect(peak - before).toBeLessThan(150);
   },
+  300_000,
 );

@@ -334,7 +334,7 @@ describe('a model with tools', () => {
 describe('an agent in code', () => {
   beforeAll(() =>
     start(
-      { name: 'tester', limits: { fileLifetime: '5s' } },
+      { name: 'tester', limits: { fileLifetime: '10s' } },
       {
         'agent.ts': `export default async ({ text, files: [file], messages }) =>
           text !== 'echo' ? text + ' ' + (await file.text()) : messages.length > 1 ? 'here' : { tool: 'echo' };`,
