@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import { pipeline } from 'node:stream/promises';
 import type { FakeFile, SendFault } from '../fake-platform.js';
 import { sendJson } from '../fake-server.js';
 import { BOT } from './people.js';
@@ -19,6 +20,7 @@ export interface SignalParams {
 export type RpcAnswer = { result: unknown } | { error: { code: number; message: string; data?: unknown } };
 
 const MAX_STRING_LENGTH = 20_000_000;
+const PIECE_BYTES = 300_000;
 const STYLE = /^(\d+):(\d+):(BOLD|ITALIC|SPOILER|STRIKETHROUGH|MONOSPACE)$/;
 const DATA_URI = /^data:([^;,/]+\/[^;,]+);filename=([^;,=]+);base64,(?=.)/;
 
@@ -53,6 +55,9 @@ export class Rpc {
   handle(body: string, response: ServerResponse): void {
     const { id, method, params } = JSON.parse(body) as { id?: unknown; method: string; params: SignalParams };
     this.calls.push({ method, params });
+    const file = method === 'getAttachment' && this.attachments.get(params.id ?? '');
+    if (file) return void pipeline(answerWith(file, id), response).catch(() => undefined);
+
     const fault = method === 'send' ? this.faults.shift() : undefined;
     const answer = (fault && REFUSALS[fault]) ?? this.cannedAnswers.get(method) ?? this.run(method, params);
     this.cannedAnswers.delete(method);
@@ -69,10 +74,8 @@ export class Rpc {
         return this.send(params);
       case 'sendTyping':
         return { result: { timestamp: this.nextTimestamp(), results: [{ type: 'SUCCESS' }] } };
-      case 'getAttachment': {
-        const data = this.attachments.get(params.id ?? '')?.toString('base64');
-        return data ? { result: { data } } : refusal(-1, `Could not find attachment with ID: ${params.id}`);
-      }
+      case 'getAttachment':
+        return refusal(-1, `Could not find attachment with ID: ${params.id}`);
       case 'listContacts':
         return { result: [BOT] };
       case 'listDevices':
@@ -104,6 +107,13 @@ export class Rpc {
     else if (!editTimestamp) this.sent.push({ timestamp, to, text, files });
     return { result: { timestamp, results: [{ type: 'SUCCESS' }] } };
   }
+}
+
+/** In pieces, so that a test can ask for many large files at once. */
+function* answerWith(file: Buffer, id: unknown): Iterable<string> {
+  yield '{"jsonrpc":"2.0","result":{"data":"';
+  for (let at = 0; at < file.length; at += PIECE_BYTES) yield file.toString('base64', at, at + PIECE_BYTES);
+  yield `"},"id":${JSON.stringify(id)}}`;
 }
 
 function fileOf(uri: string): FakeFile | undefined {
