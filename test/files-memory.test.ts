@@ -38,7 +38,7 @@ async function megabytesOf(pid: number | undefined) {
 }
 
 it.each(['openai', 'google'] as const)(
-  'takes twenty 20 MB files at once to %s with every service in one process, which grows by less than 150 MB',
+  'takes twenty 20 MB files at once to %s with every service in one process, and neither it nor NATS grows by 150 MB',
   async (provider) => {
     const telegram = await closedAtEnd(startFakeTelegram());
     const model = await startCountingModel(ANSWERS[provider]);
@@ -52,17 +52,20 @@ it.each(['openai', 'google'] as const)(
     await tell(telegram, { thread: 0, text: 'warm up' });
     await deployment.settled();
 
-    const before = await megabytesOf(bot.child.pid);
-    let peak = before;
+    const pids = { gatehouse: bot.child.pid, nats: deployment.servers.pids().nats };
+    const before = { gatehouse: await megabytesOf(pids.gatehouse), nats: await megabytesOf(pids.nats) };
+    const growth = { gatehouse: 0, nats: 0 };
     const threads = Array.from({ length: FILES }, (_, index) => index + 1);
     for (const thread of threads) telegram.say({ thread, text: '', file: pdf });
     await until(async () => {
-      peak = Math.max(peak, await megabytesOf(bot.child.pid));
+      for (const name of ['gatehouse', 'nats'] as const)
+        growth[name] = Math.max(growth[name], (await megabytesOf(pids[name])) - before[name]);
       return threads.every((thread) => textsIn(telegram, thread).length > 0);
     }, 280_000);
 
     expect(model.whole()).toBe(FILES);
-    expect(peak - before).toBeLessThan(150);
+    expect(growth.gatehouse).toBeLessThan(150);
+    expect(growth.nats).toBeLessThan(150);
   },
   300_000,
 );

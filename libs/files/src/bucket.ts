@@ -3,6 +3,7 @@ import { type FileRef, messageOf } from '@gatehouse/core';
 import { JetStreamApiError } from '@nats-io/jetstream';
 import type { ObjectStore } from '@nats-io/obj';
 import { countMoved } from './garbage.js';
+import { LocalCopy, localCopies } from './local-copy.js';
 
 const BUCKET = 'gatehouse-files';
 const STREAM = `OBJ_${BUCKET}`;
@@ -41,10 +42,12 @@ export class Bucket {
   async put(file: Omit<FileRef, 'size' | 'expiresAt'>, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
     const described = { ...file, expiresAt: Date.now() + this.limits.lifetimeMs };
     let source: { error: unknown } | undefined;
+    const copy = new LocalCopy();
     async function* watched() {
       try {
         for await (const chunk of chunks) {
           countMoved(chunk.length);
+          await copy.append(chunk);
           yield chunk;
         }
       } catch (error) {
@@ -55,9 +58,11 @@ export class Bucket {
     const meta = { name: file.id, description: JSON.stringify(described), options: { max_chunk_size: CHUNK_BYTES } };
     const { size } = await this.call((store) => store.put(meta, ReadableStream.from(watched()))).catch(
       (error: unknown) => {
+        copy.close();
         throw source ? source.error : error;
       },
     );
+    localCopies.set(file.id, copy);
     return { ...described, size };
   }
 
@@ -73,13 +78,26 @@ export class Bucket {
   async *read(file: FileRef): AsyncGenerator<Uint8Array> {
     const info = await this.call((store) => store.info(file.id));
     if (!info || info.deleted) throw new FileGone(file);
+    let position = 0;
+    for (const copy = localCopies.get(file.id); copy && position < info.size;) {
+      const chunk = await copy.read(position, Math.min(CHUNK_BYTES, info.size - position));
+      if (!chunk) break;
+      position += chunk.length;
+      countMoved(chunk.length);
+      yield chunk;
+    }
+
     const subject = `$O.${BUCKET}.C.${info.nuid}`;
-    for (let left = info.chunks, seq = 1; left > 0; left--) {
+    for (let passed = 0, seq = 1; position < info.size;) {
       const chunk = await this.call(() => this.bus.manager.direct.getMessage(STREAM, { seq, next_by_subj: subject }));
       if (!chunk) throw new FileGone(file);
       seq = chunk.seq + 1;
       countMoved(chunk.data.length);
-      yield chunk.data;
+      // A copy that went in mid-read has given the start already.
+      const unread = chunk.data.subarray(position - passed);
+      passed += chunk.data.length;
+      position += unread.length;
+      if (unread.length > 0) yield unread;
     }
   }
 
