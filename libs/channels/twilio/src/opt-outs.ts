@@ -35,7 +35,9 @@ export class OptOuts {
     const [wasHeld, isOut] = await Promise.all([this.state.get(heldKey(sid)), this.has(from)]);
     if (wasHeld) return false;
     const word = carrierWordOf(sms);
-    if (!word && !isOut) return true;
+    // From someone who has not opted out, it answers the agent's question.
+    const isPlainYes = sms.text.trim().toUpperCase() === 'YES';
+    if ((!word || isPlainYes) && !isOut) return true;
 
     if (word === 'STOP') await this.add(from, sentAt);
     if (word === 'START') await this.lift(from, sentAt);

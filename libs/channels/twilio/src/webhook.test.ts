@@ -117,8 +117,9 @@ describe('an opt-out', () => {
   });
 
   it('comes of no other carrier word, and of no sentence', async () => {
-    for (const word of ['HELP', 'info', 'yes']) expect(await say(word)).toEqual([]);
-    for (const text of ['/stop', 'stop the job', 'cancel K7M']) expect(await say(text)).toMatchObject([{ text }]);
+    for (const word of ['HELP', 'info', 'start']) expect(await say(word)).toEqual([]);
+    for (const text of ['Yes', '/stop', 'stop the job', 'cancel K7M'])
+      expect(await say(text)).toMatchObject([{ text }]);
   });
 
   it('that cannot be looked up fails the webhook', async () => {
