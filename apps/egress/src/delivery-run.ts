@@ -50,9 +50,10 @@ export class DeliveryRun {
       return this.retryOrGiveUp(error);
     }
     lane.report();
+    // First, so that a request never counts as sent while its scripted answer is still to come.
+    if (delivery.kind === 'approval') await lane.playScript(delivery.details.request);
     await this.deliveries.markSent(delivery);
     if (this.hasTyped) await lane.connection.channel.typing?.clear?.(delivery.address).catch(() => undefined);
-    if (delivery.kind === 'approval') await lane.playScript(delivery.details.request);
   }
 
   /** Nothing while a last update of the reply's draft is under way. */
