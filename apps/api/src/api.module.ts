@@ -1,5 +1,8 @@
 import type { Bot } from '@gatehouse/config';
 import { type DynamicModule, Module } from '@nestjs/common';
+import { AdminRouter } from './admin/admin-router.js';
+import { adminProvider } from './admin/admin.provider.js';
+import { OpenController } from './admin/open.controller.js';
 import { agentController } from './agent/agent.controller.js';
 import { Asker } from './asker.js';
 import { mcpController } from './mcp/mcp.controller.js';
@@ -11,6 +14,10 @@ const CONTROLLERS = { agent: agentController, mcp: mcpController };
 export class ApiModule {
   static serving({ exposures }: Bot): DynamicModule {
     const controllers = [...exposures.values()].map((exposure) => CONTROLLERS[exposure.exposes](exposure));
-    return { module: ApiModule, controllers, providers: [Asker, McpTargets] };
+    return {
+      module: ApiModule,
+      controllers: [...controllers, OpenController],
+      providers: [adminProvider, AdminRouter, Asker, McpTargets],
+    };
   }
 }

@@ -11,3 +11,4 @@ export * from './secret.js';
 export { partsOf } from './references.js';
 export * from './schema/approvals.js';
 export * from './run-time.js';
+export { duration } from './schema/values.js';

@@ -21,3 +21,4 @@ export type { Account } from './people/people.js';
 export { type Bearer, hashOfSecret, mintSecret, type TokenKind } from './people/tokens.js';
 export { TICKET_STATUSES, ticketKeyOf } from './tickets/tickets.js';
 export type { StoredConnection, StoredWorkspace } from './workspaces/registry.js';
+export type { Conversation } from './conversations/conversations.js';

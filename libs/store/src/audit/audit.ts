@@ -1,5 +1,6 @@
 import { type Batcher, type JsonObject, toCleanJson } from '@gatehouse/core';
 import type { Database } from '../database.js';
+import { below, paged, type Paging } from '../paging.js';
 
 export interface AuditEntry {
   /** Give one that is derived from the cause, where the cause may be handled twice. */
@@ -26,11 +27,21 @@ const RECORD = { name: 'record-audit', text: insertAudit('$1') };
 export class Audit {
   private readonly entries: Batcher<AuditEntry>;
 
-  constructor(database: Database) {
+  constructor(private readonly database: Database) {
     this.entries = database.batcher((entries: AuditEntry[]) => database.query<void>(RECORD, toCleanJson(entries)));
   }
 
   record({ actor: { key, name }, ...entry }: AuditEntry): Promise<void> {
     return this.entries.add({ id: crypto.randomUUID(), ...entry, actor: { key, name } });
+  }
+
+  async list(workspaceId: string, { action, actor, ...paging }: Paging & { action?: string; actor?: string }) {
+    const prisma = await this.database.prisma();
+    const rows = await prisma.auditEntry.findMany({
+      where: { workspaceId, action, actor, seq: below(paging) },
+      orderBy: { seq: 'desc' },
+      take: paging.limit + 1,
+    });
+    return paged(rows, paging, ({ seq }) => seq);
   }
 }

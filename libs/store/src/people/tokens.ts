@@ -45,4 +45,14 @@ export class Tokens {
     const [bearer] = await this.database.query<Bearer>(AUTHENTICATE, hashOfSecret(secret));
     return bearer?.user.role ? bearer : undefined;
   }
+
+  async list(where: { workspaceId: string; userId?: string; id?: string }) {
+    const prisma = await this.database.prisma();
+    return prisma.token.findMany({ where, omit: { hash: true }, orderBy: { createdAt: 'asc' } });
+  }
+
+  async revoke(id: string): Promise<void> {
+    const prisma = await this.database.prisma();
+    await prisma.token.deleteMany({ where: { id } });
+  }
 }

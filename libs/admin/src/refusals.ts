@@ -1,0 +1,32 @@
+import { type Fault, validate } from '@gatehouse/config';
+import { Refused } from '@gatehouse/routes';
+import type { z } from 'zod';
+
+export type FieldFault = Omit<Fault, 'file'>;
+
+/** Input that does not fit. A form shows each fault at its field. No fault quotes a value, which may be a secret. */
+export class Invalid extends Refused {
+  constructor(readonly faults: FieldFault[]) {
+    super(400, faults.map(({ key, problem, fix }) => `${key ? `${key}: ` : ''}${problem} ${fix}`).join('\n'));
+  }
+}
+
+export class TooManyCalls extends Refused {
+  readonly retryAfterSeconds = 60;
+
+  constructor() {
+    super(429, 'You have made too many calls or changes. Wait a minute.');
+  }
+}
+
+export function found<T>(thing: T | undefined | null | false, what: string): T {
+  if (!thing) throw new Refused(404, `There is no such ${what}.`);
+  return thing;
+}
+
+export function valid<T>(schema: z.ZodType<T>, value: unknown): T {
+  const faults: Fault[] = [];
+  const result = validate('', schema, value, faults);
+  if (faults.length > 0) throw new Invalid(faults.map(({ key, problem, fix }) => ({ key, problem, fix })));
+  return result as T;
+}

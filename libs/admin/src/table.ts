@@ -1,0 +1,32 @@
+import type { Route } from './route.js';
+import { auditRoutes } from './routes/audit.js';
+import { invitationRoutes } from './routes/invitations.js';
+import { meRoutes } from './routes/me.js';
+import { memberRoutes } from './routes/members.js';
+import { ticketRoutes } from './routes/tickets.js';
+import { tokenRoutes } from './routes/tokens.js';
+
+export const API_PATH = '/console/api';
+
+/** Every route of the admin API, by method and path. */
+export const ROUTES = {
+  ...meRoutes,
+  ...memberRoutes,
+  ...invitationRoutes,
+  ...tokenRoutes,
+  ...ticketRoutes,
+  ...auditRoutes,
+};
+
+export type RouteKey = keyof typeof ROUTES;
+
+export interface ListedRoute extends Route {
+  key: RouteKey;
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+}
+
+export const ROUTE_LIST = Object.entries(ROUTES).map(([key, declared]) => {
+  const [method, path] = key.split(' ');
+  return { ...declared, key, method, path } as ListedRoute;
+});
