@@ -1,11 +1,14 @@
 import {
   type Block,
+  blockRenderer,
+  columnsWithin,
   type Inline,
   isBareLink,
   type Link,
   type List,
-  monospaceTable,
   plainText,
+  recordsOf,
+  type RenderBlocks,
   type Style,
   type Table,
   type TextFormat,
@@ -24,39 +27,24 @@ const URL_IN_TEXT = /(https?:\/\/[^\s<>]*[^\s<>.,:;!?"')\]])/;
 // Discord shows the markup of a link whose label has escapes or emoji, or looks like an address.
 const PLAIN_LABEL = /^(?!.*\.\p{L})[\p{L}\p{N} ,.'"!?&%+#=-]*[\p{L}\p{N}][\p{L}\p{N} ,.'"!?&%+#=-]*$/u;
 
-export const format: TextFormat = { render: (blocks) => renderBlocks(blocks, false, '\n\n').trim(), maxLength: 2000 };
+export const format: TextFormat = { render: (blocks) => renderBlocks(blocks, false).trim(), maxLength: 2000 };
 
-function renderBlocks(blocks: Block[], inQuote: boolean, separator: string): string {
-  return blocks
-    .map((block) => renderBlock(block, inQuote))
-    .filter(Boolean)
-    .join(separator);
-}
-
-function renderBlock(block: Block, inQuote: boolean): string {
-  switch (block.type) {
-    case 'paragraph':
-      return renderLines(block.children);
-    case 'heading': {
-      if (block.level > DEEPEST_HEADING) return renderLines([{ type: 'strong', children: block.children }]);
-      const title = renderLines(block.children).replaceAll('\n', ' ');
-      return title && `${'#'.repeat(block.level)} ${title}`;
-    }
-    case 'codeBlock':
-      return renderCodeBlock(block.text, block.language);
-    case 'quote': {
-      // Quotes cannot nest.
-      const content = renderBlocks(block.children, true, '\n\n');
-      return inQuote || !content ? content : `> ${content.replaceAll('\n', '\n> ')}`;
-    }
-    case 'list':
-      return renderList(block, inQuote);
-    case 'table':
-      return renderTable(block);
-    case 'rule':
-      return '———';
-  }
-}
+const renderBlocks: RenderBlocks<boolean> = blockRenderer({
+  paragraph: ({ children }) => renderLines(children),
+  heading({ level, children }) {
+    if (level > DEEPEST_HEADING) return renderLines([{ type: 'strong', children }]);
+    const title = renderLines(children).replaceAll('\n', ' ');
+    return title && `${'#'.repeat(level)} ${title}`;
+  },
+  codeBlock: ({ text, language }) => renderCodeBlock(text, language),
+  quote({ children }, inQuote) {
+    // Quotes cannot nest.
+    const content = renderBlocks(children, true);
+    return inQuote || !content ? content : `> ${content.replaceAll('\n', '\n> ')}`;
+  },
+  list: renderList,
+  table: renderTable,
+});
 
 /** Three backticks end a block wherever they are, and there is no longer fence. */
 function renderCodeBlock(text: string, language = ''): string {
@@ -77,18 +65,15 @@ function renderList({ start, items }: List, inQuote: boolean): string {
 
 /** Columns where they fit, and else a record for each row. */
 function renderTable(table: Table): string {
-  const columns = monospaceTable(table);
+  const columns = columnsWithin(MAX_TABLE_WIDTH, table);
+  if (columns !== undefined) return renderCodeBlock(columns);
   const labels = table.header.map(plainText);
-  const isWide = (line: string) => line.length > MAX_TABLE_WIDTH;
-  if (!columns.split('\n').some(isWide) || labels.some(isWide) || table.rows.length === 0) {
-    return renderCodeBlock(columns);
-  }
   const renderField = (cell: Inline[], column: number) =>
     renderLines([
       { type: 'strong', children: [{ type: 'text', text: labels[column] ? `${labels[column]}: ` : '' }] },
       ...cell,
     ]);
-  return table.rows.map((row) => row.map(renderField).join('\n')).join('\n\n');
+  return recordsOf(table, renderField);
 }
 
 function renderLines(inlines: Inline[]): string {

@@ -1,9 +1,9 @@
 import {
   type Block,
+  columnsWithin,
   DECISIONS,
   type Inline,
   type List,
-  monospaceTable,
   plainText,
   type Style,
   type Table,
@@ -101,9 +101,8 @@ function listOf({ start, items }: List): Run[] {
 
 /** Columns where they fit a phone, and else a record for each row. */
 function tableOf(table: Table): Run[] {
-  const columns = monospaceTable(table);
-  const fits = columns.split('\n').every((line) => line.length <= MAX_TABLE_WIDTH);
-  if (fits || table.rows.length === 0) return [{ text: columns, styles: ['MONOSPACE'] }];
+  const columns = columnsWithin(MAX_TABLE_WIDTH, table);
+  if (columns !== undefined) return [{ text: columns, styles: ['MONOSPACE'] }];
 
   const labels = table.header.map((cell) => (cell.length > 0 ? [...inlinesOf(cell, ['BOLD']), plain(': ')] : []));
   const fieldOf = (cell: Inline[], column: number) => [...(labels[column] ?? []), ...inlinesOf(cell, [])];

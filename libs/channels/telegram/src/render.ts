@@ -1,10 +1,12 @@
 import {
   appendInline,
-  type Block,
+  blockRenderer,
+  columnsWithin,
   type Inline,
   type List,
-  monospaceTable,
   plainText,
+  recordsOf,
+  type RenderBlocks,
   type Style,
   type Table,
   type TextFormat,
@@ -38,7 +40,7 @@ interface Surroundings {
 }
 
 export const format: TextFormat = {
-  render: (blocks) => renderBlocks(blocks, { indent: '', inQuote: false }, '\n\n'),
+  render: (blocks) => renderBlocks(blocks, { indent: '', inQuote: false }),
   maxLength: MAX_LENGTH,
   measure(html) {
     const text = html.replace(TAG, '');
@@ -63,34 +65,18 @@ function unescapeHtml(html: string): string {
   return html.replace(/&\w+;/g, (entity) => UNESCAPES[entity] ?? entity);
 }
 
-function renderBlocks(blocks: Block[], around: Surroundings, separator: string): string {
-  return blocks
-    .map((block) => renderBlock(block, around))
-    .filter(Boolean)
-    .join(separator);
-}
-
-function renderBlock(block: Block, around: Surroundings): string {
-  switch (block.type) {
-    case 'paragraph':
-      return renderInlines(block.children, []).replaceAll('\n', `\n${around.indent}`);
-    case 'heading':
-      return renderInlines(block.children, ['b']);
-    case 'codeBlock':
-      return renderCode(block.text, block.language);
-    case 'quote': {
-      // Quotes cannot nest.
-      const content = renderBlocks(block.children, { indent: '', inQuote: true }, '\n\n');
-      return around.inQuote || !content ? content : `<blockquote>${content}</blockquote>`;
-    }
-    case 'list':
-      return renderList(block, around);
-    case 'table':
-      return renderTable(block);
-    case 'rule':
-      return '———';
-  }
-}
+const renderBlocks: RenderBlocks<Surroundings> = blockRenderer({
+  paragraph: ({ children }, { indent }) => renderInlines(children, []).replaceAll('\n', `\n${indent}`),
+  heading: ({ children }) => renderInlines(children, ['b']),
+  codeBlock: ({ text, language }) => renderCode(text, language),
+  quote({ children }, { inQuote }) {
+    // Quotes cannot nest.
+    const content = renderBlocks(children, { indent: '', inQuote: true });
+    return inQuote || !content ? content : `<blockquote>${content}</blockquote>`;
+  },
+  list: renderList,
+  table: renderTable,
+});
 
 function renderCode(text: string, language = ''): string {
   if (text.trim() === '') return '';
@@ -110,10 +96,8 @@ function renderList({ start, items }: List, around: Surroundings): string {
 
 /** Columns where they fit a phone, and else a record for each row. */
 function renderTable(table: Table): string {
-  const columns = monospaceTable(table);
-  const isNarrow = columns.split('\n').every((line) => line.length <= MAX_TABLE_WIDTH);
-  const hasLongHeading = table.header.some((heading) => plainText(heading).length > MAX_TABLE_WIDTH);
-  if (isNarrow || hasLongHeading || table.rows.length === 0) return renderCode(columns);
+  const columns = columnsWithin(MAX_TABLE_WIDTH, table);
+  if (columns !== undefined) return renderCode(columns);
 
   const labels = table.header.map((heading) => {
     const label = [...heading];
@@ -121,7 +105,7 @@ function renderTable(table: Table): string {
     return renderInlines(label, ['b']);
   });
   const renderField = (cell: Inline[], column: number) => `${labels[column]}${renderInlines(cell, [])}`;
-  return table.rows.map((row) => row.map(renderField).join('\n')).join('\n\n');
+  return recordsOf(table, renderField);
 }
 
 /** Code may lie in no other inline tag, so tags close before it and open again after it. */

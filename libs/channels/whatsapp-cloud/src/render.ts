@@ -1,9 +1,11 @@
 import {
-  type Block,
+  blockRenderer,
+  columnsWithin,
   type Inline,
   type List,
-  monospaceTable,
   plainText,
+  recordsOf,
+  type RenderBlocks,
   type Style,
   type Table,
   type TextFormat,
@@ -11,7 +13,6 @@ import {
 
 // A bubble wraps longer lines, which scrambles the columns.
 const MAX_TABLE_WIDTH = 32;
-const MAX_LABEL_LENGTH = 60;
 
 const MARKS: Record<Style, string> = { strong: '*', emphasis: '_', strike: '~' };
 // WhatsApp has no escape, but a mark that a space follows opens nothing. This is the narrowest space.
@@ -21,43 +22,25 @@ const STARTS_AS_WORD = /^[\p{L}\p{N}]/u;
 const ENDS_AS_WORD = /[\p{L}\p{N}]$/u;
 
 export const format: TextFormat = {
-  render: (blocks) => renderBlocks(blocks, '', '\n\n'),
+  render: (blocks) => renderBlocks(blocks, ''),
   maxLength: 4096,
   maxLengthWithButtons: 1024,
 };
 
-function renderBlocks(blocks: Block[], indent: string, separator: string): string {
-  return blocks
-    .map((block) => renderBlock(block, indent))
-    .filter(Boolean)
-    .join(separator);
-}
-
-function renderBlock(block: Block, indent: string): string {
-  switch (block.type) {
-    case 'paragraph':
-      return renderInlines(block.children).replaceAll('\n', `\n${indent}`);
-    case 'heading':
-      return inBold(block.children);
-    case 'codeBlock':
-      return monospace(block.text);
-    case 'quote':
-      // Quotes do not nest, and a mark within code would become part of it.
-      return block.children
-        .map((child) => {
-          const text = renderBlock(child, '');
-          return text.includes('```') ? text : text.replace(/^(?:> )?(?=.)/gm, '> ');
-        })
-        .filter(Boolean)
-        .join('\n');
-    case 'list':
-      return renderList(block, indent);
-    case 'table':
-      return renderTable(block);
-    case 'rule':
-      return '———';
-  }
-}
+const renderBlocks: RenderBlocks<string> = blockRenderer({
+  paragraph: ({ children }, indent) => renderInlines(children).replaceAll('\n', `\n${indent}`),
+  heading: ({ children }) => inBold(children),
+  codeBlock: ({ text }) => monospace(text),
+  // Quotes do not nest, and a mark within code would become part of it.
+  quote: ({ children }) =>
+    children
+      .map((child) => renderBlocks([child], ''))
+      .filter(Boolean)
+      .map((text) => (text.includes('```') ? text : text.replace(/^(?:> )?(?=.)/gm, '> ')))
+      .join('\n'),
+  list: renderList,
+  table: renderTable,
+});
 
 function renderList({ start, items }: List, indent: string): string {
   const inner = `${indent}   `;
@@ -67,13 +50,11 @@ function renderList({ start, items }: List, indent: string): string {
 }
 
 function renderTable(table: Table): string {
-  const columns = monospaceTable(table);
-  const isWide = columns.split('\n').some((line) => line.length > MAX_TABLE_WIDTH);
-  const canLabel = table.rows.length > 0 && table.header.every((cell) => plainText(cell).length <= MAX_LABEL_LENGTH);
-  if (!isWide || !canLabel) return monospace(columns);
+  const columns = columnsWithin(MAX_TABLE_WIDTH, table);
+  if (columns !== undefined) return monospace(columns);
   const labels = table.header.map(inBold);
   const fieldOf = (cell: Inline[], column: number) => [labels[column], renderInlines(cell)].filter(Boolean).join(': ');
-  return table.rows.map((row) => row.map(fieldOf).join('\n')).join('\n\n');
+  return recordsOf(table, fieldOf);
 }
 
 function monospace(text: string): string {

@@ -1,3 +1,4 @@
+export * from './blocks.js';
 export * from './breaks.js';
 export * from './escape.js';
 export * from './parse.js';

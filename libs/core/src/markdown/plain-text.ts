@@ -3,6 +3,7 @@ import { type Alignment, type Inline, isBareLink, type Table } from './tree.js';
 
 // A longer cell overflows its column, and does not widen every row.
 const MAX_COLUMN_WIDTH = 40;
+const MAX_LABEL_LENGTH = 60;
 const ASCII = /^[ -~]*$/;
 const DOUBLE_WIDTH = /[\p{Emoji_Presentation}\p{sc=Han}\p{sc=Hangul}\u3000-\u30ff\uff01-\uff60]|\ufe0f/u;
 
@@ -43,6 +44,22 @@ export function monospaceTable({ header, rows, align = [] }: Table): string {
       .trimEnd(),
   );
   return lines.toSpliced(1, 0, widths.map((width) => '-'.repeat(width)).join('-+-')).join('\n');
+}
+
+/**
+ * The table as columns, unless a screen would wrap them, which scrambles them. Then it is better written as a record
+ * for each row, provided that it has rows, and headings short enough to repeat in each.
+ */
+export function columnsWithin(maxWidth: number, table: Table): string | undefined {
+  const columns = monospaceTable(table);
+  const fits = columns.split('\n').every((line) => line.length <= maxWidth);
+  const canLabel = table.rows.length > 0 && table.header.every((cell) => plainText(cell).length <= MAX_LABEL_LENGTH);
+  return fits || !canLabel ? columns : undefined;
+}
+
+/** A paragraph for each row, with a line for each cell. */
+export function recordsOf({ rows }: Table, fieldOf: (cell: Inline[], column: number) => string): string {
+  return rows.map((row) => row.map(fieldOf).join('\n')).join('\n\n');
 }
 
 function widthOf(text: string): number {
