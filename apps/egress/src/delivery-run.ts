@@ -67,7 +67,6 @@ export class DeliveryRun {
     let card = channel.cards && lane.can('cards') ? wanted : undefined;
     let remainder: Remainder = { text: delivery.text };
     if (id) {
-      await lane.drafting.get(id);
       const shown = await lane.tools.store.drafts.close(id, workspaceOf(lane.connection.name));
       if (!shown) return undefined;
       this.hasTyped = shown.typedAt !== undefined;

@@ -49,15 +49,11 @@ export class Egress implements OnApplicationBootstrap, BeforeApplicationShutdown
   async beforeApplicationShutdown(): Promise<void> {
     await settlesWithin(1000, this.bus.flush());
     this.stopping.abort();
-    const workers = [...this.lanes.values()].map(({ worker }) => worker);
-    const allIdle = () =>
-      Promise.all([
-        ...workers.map((worker) => worker.whenIdle()),
-        ...[...this.lanes.values()].flatMap(({ drafting }) => [...drafting.values()]),
-      ]);
+    const lanes = [...this.lanes.values()];
+    const allIdle = () => Promise.all(lanes.map((lane) => lane.whenIdle()));
     // A wake-up that came during a claim is still waiting for the next one.
     await settlesWithin(1000, allIdle());
-    for (const worker of workers) worker.stop();
+    for (const { worker } of lanes) worker.stop();
     await settlesWithin(DELIVERY_CLAIM_MS, allIdle());
   }
 

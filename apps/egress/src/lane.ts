@@ -38,7 +38,7 @@ export interface LaneTools {
 /** One connection's sends on this replica. */
 export class Lane {
   readonly worker: ThreadWorker<ClaimedDelivery>;
-  readonly drafting = new Map<string, Promise<unknown>>();
+  private readonly drafting = new Map<string, Promise<unknown>>();
   /** Null until something is known. */
   private sendError: string | undefined | null = null;
   private readonly refused = new Map<Capability, string>();
@@ -61,7 +61,7 @@ export class Lane {
   /** A snapshot is dropped whenever there is better to do. The next one has all that it had. */
   show(snapshot: Snapshot): void {
     const { id, threadId, version } = snapshot;
-    if (this.drafting.has(id) || this.drafting.size >= DRAFTS_AT_ONCE || performance.now() < this.noDraftsUntil) return;
+    if (this.drafting.has(id) || this.drafting.size >= DRAFTS_AT_ONCE || this.isYielding) return;
     const { drafts } = this.tools.store;
     const claimedAt = performance.now();
     const work = drafts
@@ -74,6 +74,10 @@ export class Lane {
       .catch((error: unknown) => this.tools.log.warnSparingly({ error: messageOf(error) }, 'A live update broke off'))
       .finally(() => this.drafting.delete(id));
     this.drafting.set(id, work);
+  }
+
+  async whenIdle(): Promise<void> {
+    await Promise.all([this.worker.whenIdle(), ...this.drafting.values()]);
   }
 
   async notices(): Promise<Notices> {
@@ -109,13 +113,14 @@ export class Lane {
   }
 
   async hasSpareRoom(to: Address, call: CallKind): Promise<boolean> {
+    if (this.isYielding) return false;
     const rules = this.paceRules(to, call);
     return rules.length === 0 || this.tools.rateLimits.takeSpare(this.connection.name, rules).catch(() => false);
   }
 
   /** After a rate limit, what room there is goes to final answers. */
   yieldToAnswers({ details: { retryAfterMs, wholeConnection } }: ChannelFailure): void {
-    this.noDraftsUntil = performance.now() + (retryAfterMs ?? 0) + QUIET_AFTER_LIMIT_MS;
+    this.pauseDrafts(retryAfterMs ?? 0);
     if (!wholeConnection || !retryAfterMs) return;
     this.hold(retryAfterMs);
     this.tools.bus.holds.send({ connection: this.connection.name, ms: retryAfterMs });
@@ -123,7 +128,7 @@ export class Lane {
 
   hold(ms: number): void {
     this.worker.hold(ms);
-    this.noDraftsUntil = Math.max(this.noDraftsUntil, performance.now() + ms + QUIET_AFTER_LIMIT_MS);
+    this.pauseDrafts(ms);
   }
 
   lookLater(threadId: string, ms: number): void {
@@ -150,5 +155,13 @@ export class Lane {
     if (error === this.sendError) return;
     this.sendError = error;
     this.tools.store.connectionStates.reportSending(this.connection.name, error);
+  }
+
+  private get isYielding(): boolean {
+    return performance.now() < this.noDraftsUntil;
+  }
+
+  private pauseDrafts(ms: number): void {
+    this.noDraftsUntil = Math.max(this.noDraftsUntil, performance.now() + ms + QUIET_AFTER_LIMIT_MS);
   }
 }

@@ -128,6 +128,14 @@ describe('rate limits', () => {
     ]);
   });
 
+  it('keep the last slot of a burst from calls that can be left out', async () => {
+    const { rateLimits } = await connect();
+    const rules = [{ key: 'edits', everyMs: HOUR, burst: 3 }];
+    const spare = () => rateLimits.takeSpare('connection', rules);
+    expect([await spare(), await spare(), await spare()]).toEqual([true, true, false]);
+    expect(await rateLimits.reserveSend('connection', rules)).toEqual({ passed: 1, waitMs: 0 });
+  });
+
   it('count messages by when they were written, and give a redelivery the same answer', async () => {
     const { rateLimits } = await connect();
     const uses = [];

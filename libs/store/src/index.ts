@@ -5,7 +5,7 @@ export * from './backlog.js';
 export type { IntakeState } from './connections/connection-states.js';
 export { Database, isBadData } from './database.js';
 export * from './deliveries/deliveries.js';
-export { inDoubt, type Shown } from './deliveries/drafts.js';
+export { inDoubt, type OpenStream, type Shown } from './deliveries/drafts.js';
 export { prune } from './pruning.js';
 export { type DeliveryContent, type Destination, type NewDelivery, noticeTo } from './deliveries/new-delivery.js';
 export type { Arrival, Refusal, ThreadLoad, Verdict } from './messages/admission.js';

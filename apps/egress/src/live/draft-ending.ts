@@ -1,4 +1,4 @@
-import type { Channel, Sent, TaskCard } from '@gatehouse/core';
+import { type Channel, ChannelFailure, type NativeStream, type Sent, type TaskCard } from '@gatehouse/core';
 import type { ClaimedDelivery, Shown } from '@gatehouse/store';
 import { draftsSince, keyOfCurrent, settledLength, streamHolds } from './shown-text.js';
 
@@ -6,6 +6,17 @@ import { draftsSince, keyOfCurrent, settledLength, streamHolds } from './shown-t
 export type Remainder =
   | { streamed: Sent }
   | { streamed?: undefined; text: string; replaces?: Sent; mayLeaveDraft?: boolean };
+
+/** For a `catch`: a rate limit is waited out, and any other failure leaves the message to be mended by an edit. */
+function unlessLimited(error: unknown): false {
+  if (error instanceof ChannelFailure && error.kind === 'retry') throw error;
+  return false;
+}
+
+/** Whether or not the platform still knows the stream. */
+export async function stopAsItIs(stream: NativeStream, sent: Sent): Promise<void> {
+  await stream.stop(sent, { text: '' }).catch(unlessLimited);
+}
 
 /** Ends a stream with the rest of the text where that is safe. In any doubt the message is written anew, by an edit. */
 export async function remainderOf(
@@ -28,16 +39,10 @@ export async function remainderOf(
     const isFirstTry =
       !delivery.part.doubt && !delivery.part.failures && !(delivery.details && 'files' in delivery.details);
     if (open && isFirstTry && streamHolds(shown, text) && Buffer.byteLength(text) <= stream.maxBytes) {
-      const ended = stream.stop(current, { text: text.slice(open.length), card, shownCard: open.card });
-      if (
-        await ended.then(
-          () => true,
-          () => false,
-        )
-      )
-        return { streamed: current };
+      const rest = { text: text.slice(open.length), card, shownCard: open.card };
+      if (await stream.stop(current, rest).then(() => true, unlessLimited)) return { streamed: current };
     }
-    await stream.stop(current, { text: '' }).catch(() => undefined);
+    await stopAsItIs(stream, current);
   }
   return { text, replaces: { id: current.id } };
 }

@@ -11,12 +11,21 @@ import {
   type TaskCard,
   type TextFormat,
 } from '@gatehouse/core';
-import { inDoubt, SEND_START_MS, type Shown } from '@gatehouse/store';
+import { inDoubt, type OpenStream, SEND_START_MS, type Shown } from '@gatehouse/store';
 import type { Lane } from '../lane.js';
+import { stopAsItIs } from './draft-ending.js';
 import { draftsSince, hashOf, keyOfCurrent, settledLength, streamHolds } from './shown-text.js';
 
 // Past this share of a stream's limits, it ends at the next paragraph.
 const NEARLY = 0.8;
+// A stream with its card, a stream without, and edits.
+const WAYS_TO_SHOW = 3;
+
+/** The card that stays on a stream whose turn goes on in the next. Nothing in it may go on spinning. */
+const atRest = (card: TaskCard): TaskCard => ({
+  ...card,
+  rows: card.rows.map((row) => (row.status === 'in_progress' ? { ...row, status: 'complete' } : row)),
+});
 
 /** Brings a growing reply one step closer to a snapshot. A step that is skipped or fails costs nothing but delay. */
 export class DraftRun {
@@ -24,7 +33,6 @@ export class DraftRun {
   private readonly start: number;
   /** What the growing message should show. */
   private readonly text: string;
-  private readonly card?: TaskCard;
   private calling?: Capability;
 
   constructor(
@@ -36,19 +44,24 @@ export class DraftRun {
     this.channel = lane.connection.channel;
     this.start = settledLength(shown, snapshot.text);
     this.text = snapshot.text.slice(this.start);
-    this.card = this.can('cards') ? snapshot.card : undefined;
   }
 
   /** Gives what is shown afterwards. */
   async run(): Promise<Shown> {
-    try {
-      if (!this.shown.current) await this.type();
-      if (this.shown.isUnsure) await this.findLostMessage();
-      else if (this.text.trim() || this.card) await this.grow();
-    } catch (error) {
-      await this.cope(error);
+    if (!this.shown.current) await this.type().catch((error: unknown) => this.cope(error));
+    for (let way = 0; way < WAYS_TO_SHOW; way++) {
+      try {
+        await (this.shown.isUnsure ? this.findLostMessage() : this.grow());
+        break;
+      } catch (error) {
+        if (!(await this.cope(error))) break;
+      }
     }
     return this.shown;
+  }
+
+  private get card(): TaskCard | undefined {
+    return this.can('cards') ? this.snapshot.card : undefined;
   }
 
   private can(capability: Capability): boolean {
@@ -58,9 +71,8 @@ export class DraftRun {
   /** Only with room to spare under the rate limits, so that final answers go first. */
   private async mayCall(call: CallKind, capability: Capability): Promise<boolean> {
     this.calling = capability;
-    return (
-      (await this.lane.hasSpareRoom(this.snapshot.address, call)) && performance.now() - this.claimedAt < SEND_START_MS
-    );
+    const hasRoom = await this.lane.hasSpareRoom(this.snapshot.address, call);
+    return hasRoom && performance.now() - this.claimedAt < SEND_START_MS;
   }
 
   private async type(): Promise<void> {
@@ -69,11 +81,12 @@ export class DraftRun {
     if (!typing || !this.can('typing') || Date.now() - (this.shown.typedAt ?? 0) < typing.lastsMs / 2) return;
     if (!(await this.mayCall('typing', 'typing'))) return;
     this.shown.typedAt = Date.now();
-    await typing.show(address, title).catch((error: unknown) => this.cope(error));
+    await typing.show(address, title);
   }
 
   /** Where the platform cannot be asked, nothing more is posted: a second draft would be worse than none. */
   private async findLostMessage(): Promise<void> {
+    this.calling = undefined;
     if (!this.channel.findSent) return;
     const { id, address: to } = this.snapshot;
     const found = await this.channel.findSent({ to, key: keyOfCurrent(id, this.shown), text: '' }, draftsSince());
@@ -81,13 +94,18 @@ export class DraftRun {
     this.shown = { ...this.shown, isUnsure: undefined, current: found && { id: found.id, hash: '', stream } };
   }
 
-  private grow(): Promise<void> | undefined {
+  private async grow(): Promise<void> {
     const { stream, format } = this.channel;
-    const { current } = this.shown;
-    if (stream && current?.stream) return this.append(stream, current.id, current.stream);
-    if (stream && !current && this.can('stream') && stream.supports(this.snapshot.address))
+    if (!this.text.trim() && !this.card) return;
+    if (stream && !this.shown.current && this.can('stream') && stream.supports(this.snapshot.address))
       return this.startStream(stream);
-    return format && this.channel.editEveryMs && this.can('edit') ? this.edit(format) : undefined;
+    const { current } = this.shown;
+    if (stream && current?.stream) {
+      await this.append(stream, current.id, current.stream);
+      const wasAbandoned = this.shown.current && !this.shown.current.stream;
+      if (!wasAbandoned) return;
+    }
+    if (format && this.channel.editEveryMs && this.can('edit')) await this.edit(format);
   }
 
   /** Up to the last whole word, so that no token is split between chunks, and no further than a stream holds. */
@@ -109,11 +127,8 @@ export class DraftRun {
     this.shown.current = { id, hash: hashOf(text), stream: { length: text.length, startedAt: Date.now(), card } };
   }
 
-  private async append(
-    stream: NativeStream,
-    id: string,
-    open: NonNullable<NonNullable<Shown['current']>['stream']>,
-  ): Promise<void> {
+  /** Adds to the stream, or ends it: for a new one when it is full, and for edits when it cannot go on. */
+  private async append(stream: NativeStream, id: string, open: OpenStream): Promise<void> {
     const ready = this.streamable(stream);
     const fullness = Math.max(
       Buffer.byteLength(this.text) / stream.maxBytes,
@@ -122,34 +137,28 @@ export class DraftRun {
     const { breaks, endsInCode } = scanBreaks(ready);
     let cut = fullness > NEARLY ? breaks.findLast((offset) => offset >= open.length) : undefined;
     if (fullness >= 1 && !endsInCode && ready.trim()) cut ??= ready.length;
-    const isStuck = !streamHolds(this.shown, this.text) || (fullness >= 1 && cut === undefined);
+    if (!streamHolds(this.shown, this.text) || (fullness >= 1 && cut === undefined)) return this.abandon(stream, id);
 
     const card = hashOf(this.card ?? null) === hashOf(open.card ?? null) ? undefined : this.card;
     const text = ready.slice(open.length, cut);
-    if (!(isStuck || cut !== undefined || text || card) || !(await this.mayCall('streamAppend', 'stream'))) return;
-    if (isStuck) {
-      // It goes on by edits, whether or not the platform still knows the stream.
-      this.shown.current = { id, hash: '' };
-      await stream.stop({ id }, { text: '' }).catch(() => undefined);
-    } else if (cut === undefined) {
-      await stream.append({ id }, { text, card, shownCard: open.card });
-      const length = open.length + text.length;
-      this.shown.current = {
-        id,
-        hash: hashOf(this.text.slice(0, length)),
-        stream: { ...open, length, card: card ?? open.card },
-      };
-    } else {
-      const done = open.card && {
-        ...open.card,
-        rows: open.card.rows.map((row) => ({
-          ...row,
-          status: row.status === 'error' ? row.status : ('complete' as const),
-        })),
-      };
-      await stream.stop({ id }, { text, card: done, shownCard: open.card });
-      this.settle(cut);
+    if (!(cut !== undefined || text || card) || !(await this.mayCall('streamAppend', 'stream'))) return;
+    if (cut !== undefined) {
+      await stream.stop({ id }, { text, card: open.card && this.card && atRest(this.card), shownCard: open.card });
+      return this.settle(cut);
     }
+    await stream.append({ id }, { text, card, shownCard: open.card });
+    const length = open.length + text.length;
+    this.shown.current = {
+      id,
+      hash: hashOf(this.text.slice(0, length)),
+      stream: { ...open, length, card: card ?? open.card },
+    };
+  }
+
+  private async abandon(stream: NativeStream, id: string): Promise<void> {
+    if (!(await this.mayCall('streamAppend', 'stream'))) return;
+    await stopAsItIs(stream, { id });
+    this.shown.current = { id, hash: '' };
   }
 
   private async edit(format: TextFormat): Promise<void> {
@@ -185,26 +194,29 @@ export class DraftRun {
     this.shown = {
       ...this.shown,
       current: undefined,
+      // The end of a message may have ended the sign of typing too.
+      typedAt: this.shown.typedAt && 0,
       settled: { messages, length, hash: hashOf(this.snapshot.text.slice(0, length)) },
     };
   }
 
-  private async cope(error: unknown): Promise<void> {
+  /** True after a plain refusal, when the next way of showing the reply can be tried at once. */
+  private async cope(error: unknown): Promise<boolean> {
     const { lane, calling } = this;
     const failure = error instanceof ChannelFailure ? error : new ChannelFailure('uncertain', messageOf(error));
     const { kind, details } = failure;
     lane.connection.log.debug({ error: failure.message }, 'A live update failed');
-    if (kind === 'stopped') await lane.stopTurn(this.snapshot.threadId);
-    if (kind === 'retry') return lane.yieldToAnswers(failure);
-    if (kind === 'unsupported') lane.remember(failure);
-    if (
-      calling !== 'typing' &&
-      (kind === 'uncertain' || (this.shown.current?.stream && details.capability !== 'cards'))
-    ) {
-      this.shown = inDoubt(this.shown);
-      return;
+    if (kind === 'retry') {
+      lane.yieldToAnswers(failure);
+      return false;
     }
+    if (kind === 'stopped') await lane.stopTurn(this.snapshot.threadId);
+    if (kind === 'unsupported') lane.remember(failure);
+
     const refused = details.capability ?? calling;
-    if (refused && kind !== 'uncertain') this.shown.without = [...(this.shown.without ?? []), refused];
+    const hasBrokenStream = refused === 'stream' && this.shown.current?.stream;
+    if (kind === 'uncertain' ? calling !== 'typing' : hasBrokenStream) this.shown = inDoubt(this.shown);
+    else if (kind !== 'uncertain' && refused) this.shown.without = [...(this.shown.without ?? []), refused];
+    return refused !== undefined && (kind === 'rejected' || kind === 'unsupported');
   }
 }

@@ -1,7 +1,15 @@
-import { type Batcher, type TaskCard, toCleanJson } from '@gatehouse/core';
+import { type Batcher, type Capability, type TaskCard, toCleanJson } from '@gatehouse/core';
 import type { Database } from '../database.js';
 import { byId, type Claim, STILL_CLAIMED, VALUES_OF_ROW } from '../sql.js';
 import { DELIVERY_CLAIM_MS } from './deliveries.js';
+
+export interface OpenStream {
+  /** How much of the text it holds. */
+  length: number;
+  startedAt: number;
+  card?: TaskCard;
+  isBroken?: boolean;
+}
 
 /** What the platform shows of a growing reply. */
 export interface Shown {
@@ -12,12 +20,12 @@ export interface Shown {
     id: string;
     /** Of what it shows. */
     hash: string;
-    stream?: { length: number; startedAt: number; card?: TaskCard; isBroken?: boolean };
+    stream?: OpenStream;
   };
   /** A message may have been posted whose id we never learned. */
   isUnsure?: boolean;
   /** What the platform has refused for this reply. */
-  without?: string[];
+  without?: Capability[];
   typedAt?: number;
 }
 
