@@ -2,14 +2,13 @@ import type { Connection } from '@gatehouse/connections';
 import { type Delta, derivedId, type Entry, type TaskCard, type TaskStatus } from '@gatehouse/core';
 import type { ClaimedTurn } from '@gatehouse/store';
 import type { RunnerTools } from './runner-tools.js';
-import { cardOf, titleOf } from './task-card.js';
+import { cardOf, THOUGHT_KEPT, titleOf } from './task-card.js';
 
 // A turn that ends sooner is posted once, with no draft.
 const FIRST_AFTER_MS = 1000;
 const STREAM_EVERY_MS = 1000;
 const UNCHANGED_EVERY_MS = 2500;
 const MAX_LIVE_CHARACTERS = 100_000;
-const MAX_THOUGHT = 1000;
 const VERSIONS_AN_ATTEMPT = 1e6;
 
 /** What a turn has said so far. On a channel that can show it, it goes to egress as snapshots, any of which may be lost. */
@@ -40,7 +39,7 @@ export class LiveReply {
     if (delta.type === 'text') this.said += delta.text;
     if (delta.type === 'reasoning') {
       const thought = (this.thought ??= { text: '', isOpen: true });
-      if (thought.isOpen && thought.text.length < MAX_THOUGHT) thought.text += delta.text;
+      if (thought.isOpen && thought.text.length < THOUGHT_KEPT) thought.text += delta.text;
     } else if (this.thought) {
       this.thought.isOpen = false;
     }

@@ -3,6 +3,8 @@ import { redact } from '@gatehouse/telemetry';
 
 const TITLE = 80;
 const THOUGHT = 256;
+/** Enough more than is shown that a secret which the cut goes through is whole, and so is found. */
+export const THOUGHT_KEPT = 1000;
 const MAX_TOOL_ROWS = 40;
 const TELLING_KEYS = ['command', 'file_path', 'path', 'pattern', 'url', 'query', 'title', 'name'];
 
@@ -42,7 +44,7 @@ export function cardOf({ request, transcript, thought, status, note, isPublic, l
   const hasEnded = status !== 'in_progress';
   if (thought) {
     // A platform may append a row's detail, so it is given once, when it is final.
-    const isFinal = hasEnded || !thought.isOpen || thought.text.length > THOUGHT;
+    const isFinal = hasEnded || !thought.isOpen || thought.text.length >= THOUGHT_KEPT;
     const detail = isFinal ? cut(redact(thought.text), THOUGHT) : undefined;
     rows.push({
       id: 'thinking',
