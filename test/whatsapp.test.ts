@@ -75,6 +75,7 @@ it('shows a reply that fails later as failed, with the code, and does not send i
   await until(() => deployment.count("deliveries WHERE state = 'failed' AND error LIKE '%131047%'"));
   await deployment.settled();
   expect(sales.api.posted.filter(({ text }) => text?.body === 'echo: bounce')).toHaveLength(1);
+  expect((await deployment.command('status')).stdout).toMatch(/^\d{4}-\S+ +sales +bounced +.*131047/m);
 });
 
 it('holds a late reply behind the template until the person writes', async () => {

@@ -1,5 +1,7 @@
 import type { Database } from './database.js';
 
+const FAILURES_SHOWN = 10;
+
 export interface Backlog {
   turns: { queued: number; running: number; waiting: number };
   oldestTurnAt: Date | null;
@@ -29,4 +31,16 @@ export async function readBacklog(database: Database): Promise<Backlog> {
     deliveries: { unsent, failed, repeats: repeated._sum.repeats ?? 0 },
     setAsideEvents,
   };
+}
+
+/** The replies that were last given up, or that a platform took and then bounced. The newest is first. */
+export async function readLastFailures(database: Database) {
+  const { delivery } = await database.prisma();
+  const failures = await delivery.findMany({
+    where: { state: 'failed' },
+    select: { id: true, connection: true, finishedAt: true, bounced: true, error: true },
+    orderBy: { finishedAt: 'desc' },
+    take: FAILURES_SHOWN,
+  });
+  return failures.map(({ finishedAt, error, ...failure }) => ({ ...failure, at: finishedAt, reason: error ?? '' }));
 }

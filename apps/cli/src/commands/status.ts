@@ -1,6 +1,6 @@
 import { leaseGroupOf } from '@gatehouse/connections';
 import { PARTITION_LEASES } from '@gatehouse/orchestrator';
-import { readBacklog } from '@gatehouse/store';
+import { readBacklog, readLastFailures } from '@gatehouse/store';
 import { attachTo } from '../hosting/running-bot.js';
 import { table } from '../table.js';
 
@@ -32,11 +32,12 @@ async function connectionsOf({ desk, store, coordination }: Attached) {
 
 async function gather(attached: Attached) {
   const { bot, bus, store, coordination } = attached;
-  const [connections, holders, inbound, backlog] = await Promise.all([
+  const [connections, holders, inbound, backlog, failures] = await Promise.all([
     connectionsOf(attached),
     coordination.leases.holders(PARTITION_LEASES),
     bus.backlog(),
     readBacklog(store.database),
+    readLastFailures(store.database),
   ]);
   return {
     name: bot.agent.name,
@@ -44,10 +45,12 @@ async function gather(attached: Attached) {
     exposures: [...bot.exposures.values()].map(({ name, exposes, path }) => ({ name, exposes, path })),
     partitions: bus.partitions.map((partition) => ({ partition, holder: holders[partition] ?? null })),
     backlog: { inbound, ...backlog },
+    failures,
   };
 }
 
-function describe({ name, connections, exposures, partitions, backlog }: Awaited<ReturnType<typeof gather>>): string {
+function describe(report: Awaited<ReturnType<typeof gather>>): string {
+  const { name, connections, exposures, partitions, backlog, failures } = report;
   const { inbound, turns, oldestTurnAt, deliveries, setAsideEvents } = backlog;
   const holders = Map.groupBy(partitions, ({ holder }) => holder ?? 'nobody: no orchestrator runs');
   const oldest = oldestTurnAt ? `; the oldest since ${oldestTurnAt.toISOString()}` : '';
@@ -87,6 +90,15 @@ function describe({ name, connections, exposures, partitions, backlog }: Awaited
         ['Turns', `${turns.queued} queued, ${turns.running} running, ${turns.waiting} waiting${oldest}`],
         ['Replies', `${deliveries.unsent} unsent, ${deliveries.failed} failed, ${deliveries.repeats} possible repeats`],
       ],
+    ),
+    table(
+      ['Failed reply', 'Connection', 'How', 'Because'],
+      failures.map((each) => [
+        each.at?.toISOString() ?? '-',
+        each.connection,
+        each.bounced ? 'bounced' : 'given up',
+        each.reason,
+      ]),
     ),
   ]
     .filter(Boolean)
