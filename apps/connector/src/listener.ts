@@ -47,6 +47,7 @@ export class Listener {
     const every = tasksUntil(signal, broken.reject, (task) => this.holder.nameTask(task));
 
     let aliveAt = performance.now();
+    let hasWorked = false;
     const { silenceMs, task } = channel.listenPolicy ?? {};
     if (task) this.holder.nameTask(task);
     if (silenceMs) {
@@ -57,11 +58,14 @@ export class Listener {
     }
     const healthy = () => {
       aliveAt = performance.now();
+      hasWorked = true;
       if (!signal.aborted) this.markHealthy();
     };
     const listening = Promise.resolve(channel.listen?.({ signal, store: this.holder.store, healthy, every }));
     try {
       await Promise.race([listening, broken.promise]);
+      // Taken for a rotation, this would start the watchdog anew each time, and `status` would go on saying "connected".
+      if (!hasWorked) throw new ChannelFailure('retry', 'The connection ended before anything came in');
     } finally {
       ended.abort();
       await settlesWithin(LET_GO_MS, listening);
