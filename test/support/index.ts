@@ -1,6 +1,7 @@
 export * from './bot-folder.js';
 export * from './clean-up.js';
 export * from './command.js';
+export * from './connectors.js';
 export * from './deployment.js';
 export * from './link.js';
 export * from './load.js';
