@@ -255,7 +255,7 @@ describe('bad input', () => {
   });
 
   it("from another site's form is refused", async () => {
-    const headers = { origin: 'https://example.com', 'content-type': 'text/plain' };
+    const headers = { origin: 'http://localhost:5173', 'content-type': 'text/plain' };
     expect((await bot.post('/agent/invoke', { input: 'hello' }, headers)).status).toBe(415);
   });
 });

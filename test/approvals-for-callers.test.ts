@@ -111,6 +111,16 @@ it('asks in `gatehouse chat`, by key or word, and cancels after three bad answer
   expect(runsIn(deployment.folder).slice(1)).toEqual(['refund 4', 'refund 8', 'refund 9', 'refund 10']);
 });
 
+it('keeps a lasting grant to its thread for a caller who gives no user id', async () => {
+  const invoke = async (threadId: string) =>
+    (await bot.post('/keyed/invoke', { input: 'refund 31', threadId }, KEY)).body;
+  await invoke('granted');
+  await bot.post('/keyed/resume', { threadId: 'granted', decision: 'approve_always' }, KEY);
+
+  expect((await invoke('granted')).pending).toBeUndefined();
+  expect((await invoke('not-granted')).pending).toBe(true);
+});
+
 it.each([
   ['has no channel', {}],
   ['has a cli entry', { 'gateways/terminal.json': { type: 'cli' }, 'gateways/chat.json': { type: 'mock' } }],

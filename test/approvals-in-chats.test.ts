@@ -1,4 +1,4 @@
-import { type FakePlatform, startFakeGitHub, startFakeTelegram, until } from '@gatehouse/testing';
+import { type FakePlatform, type FakeTelegram, startFakeGitHub, startFakeTelegram, until } from '@gatehouse/testing';
 import { beforeAll, expect, it } from '@jest/globals';
 import {
   agentOn,
@@ -16,7 +16,7 @@ import {
 
 const HOSTILE = { amount: 9, note: `</code> \`\`\` @everyone \u202E ${'long '.repeat(1500)}end` };
 
-let telegram: FakePlatform;
+let telegram: FakeTelegram;
 let github: FakePlatform;
 let deployment: Deployment;
 let bot: Service;
@@ -83,6 +83,18 @@ it('shows long and hostile arguments whole, as text, with the buttons after them
   telegram.press?.({ thread: 2, message, value: message.buttons[1]?.value ?? '' });
   await shown(telegram, 2, /rejected by/);
   expect(telegram.shown(2).slice(0, before.length)).toEqual(before);
+});
+
+it('asks for the code with a bare decision that was written before the request', async () => {
+  telegram.say({ thread: 3, text: 'refund 5' });
+  await shown(telegram, 3, /Approval needed/);
+  const earlier = { date: Math.floor(Date.now() / 1000) - 600 };
+
+  telegram.sayWith({ thread: 3, text: 'approve' }, earlier);
+  const code = /add its code: (\w+)/.exec((await shown(telegram, 3, /add its code/)).text)?.[1];
+  expect(runsIn(deployment.folder)).not.toContain('refund 5');
+  telegram.sayWith({ thread: 3, text: `approve ${code}` }, earlier);
+  await shown(telegram, 3, /did refund 5/);
 });
 
 it('lists keywords on GitHub, takes them only with the mention, and edits the request', async () => {

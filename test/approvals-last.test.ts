@@ -7,9 +7,12 @@ import { agentOn, openTo, ProgramThread, runsIn, startBot, startObedientModel, t
 const chatEntry = openTo({ connection: { type: 'mock' } }, { allowFrom: ['ada'] });
 const gated = { more: 'approval: true' };
 
-it('keeps requests and votes through SIGKILL and a wiped Redis, and voids those of a tool that changed', async () => {
+it('keeps requests and votes through SIGKILL and a wiped Redis, and voids those and the grants of a tool that changed', async () => {
   const model = await startObedientModel();
-  const approvals = { payout: { approvers: ['chat:ada', 'chat:bob', 'chat:cyd'], quorum: 2 } };
+  const approvals = {
+    payout: { approvers: ['chat:ada', 'chat:bob', 'chat:cyd'], quorum: 2 },
+    changing: { decisions: ['approve', 'approve_session'] },
+  };
   const { deployment, bot } = await startBot({
     'agent.json': agentOn(model, { approvals }),
     'gateways/chat.json': chatEntry,
@@ -29,6 +32,11 @@ it('keeps requests and votes through SIGKILL and a wiped Redis, and voids those 
   ];
   await twoOfThree.decide(payout, 'approve', { decidedBy: 'bob' });
 
+  const trusting = new ProgramThread(bot, 'chat');
+  await trusting.decide(await trusting.ask('changing 4'), 'approve_session');
+  await trusting.nth('reply');
+  expect(await deployment.count('grants')).toBe(1);
+
   await bot.stop('SIGKILL');
   await deployment.wipeRedis();
   appendFileSync(join(deployment.folder, 'tools/changing.ts'), '\n// It does something else now.');
@@ -41,7 +49,9 @@ it('keeps requests and votes through SIGKILL and a wiped Redis, and voids those 
   expect((await twoOfThree.nth('reply')).text).toBe('results: did payout 2');
   expect((await changed.nth('reply')).text).toMatch(/has changed since/);
   expect((await changed.decide(stale, 'approve')).status).toBe(409);
-  expect(runsIn(deployment.folder).sort()).toEqual(['payout 2', 'refund 1']);
+  expect(runsIn(deployment.folder).sort()).toEqual(['changing 4', 'payout 2', 'refund 1']);
+  expect((await trusting.ask('changing 5')).status).toBe('pending');
+  await until(async () => (await deployment.count('grants')) === 0);
 });
 
 it('holds no worker and no timer for each of 10,000 open requests', async () => {

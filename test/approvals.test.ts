@@ -11,6 +11,7 @@ import {
   startBot,
   startObedientModel,
   toolFile,
+  writeFiles,
 } from './support/index.js';
 
 const mock = { connection: { type: 'mock' } };
@@ -27,6 +28,7 @@ beforeAll(async () => {
     any: { decisions: DECISIONS },
     brief: { expiresIn: '1s' },
     ruled: {},
+    slow: { approvers: ['staff:fay'], sendTo: { connection: 'staff', chat: 'slow' } },
     payout: { approvers: ['group:finance'], quorum: 2, decisions: ['approve', 'reject', 'edit'] },
     audited: {
       approvers: ['chat:ada', 'staff:fay'],
@@ -43,6 +45,10 @@ beforeAll(async () => {
     'gateways/impatient.json': openTo(mock, { ...named, gatewaySession: { policy: 'interrupt' } }),
     ...toolFile('note'),
     ...toolFile('ruled'),
+    ...toolFile('slow', { waits: true }),
+    'tools/typed.ts': `export default { description: 'x', approval: true, run: ({ amount }) => 'a set of ' + amount.keys().next().value,
+      input: { '~standard': { version: 1, vendor: 'own', jsonSchema: { input: () => ({ type: 'object' }) },
+        validate: ({ amount }) => ({ value: { amount: new Set([amount]) } }) } } }`,
     ...toolFile('refund', { more: 'approval: ({ amount }) => amount > 100' }),
     ...Object.assign({}, ...['any', 'brief', 'payout', 'audited'].map((name) => toolFile(name, gated))),
   }));
@@ -260,4 +266,48 @@ it('lets one of 50 racing decisions on two replicas win', async () => {
   await chat.nth('reply');
   expect(timesRun('refund 158')).toBe(winners[0]?.body.decision === 'approve' ? 1 : 0);
   expect(await chat.all('decision')).toHaveLength(1);
+});
+
+it("shows the model's arguments where the schema makes what JSON cannot hold, and runs what it makes", async () => {
+  const [named, stranger] = [thread(), thread('stranger')];
+  const request = await named.ask('typed 7');
+  expect(request.pendingAction.toolArgs).toEqual({ amount: 7 });
+  await named.say('approve');
+  expect((await named.nth('reply')).text).toBe('results: a set of 7');
+
+  await stranger.say('typed 8');
+  await stranger.nth('notice');
+  const [{ code }] = await deployment.sql(`SELECT code FROM approvals WHERE input = '{"amount":8}' AND tool = 'typed'`);
+  await deployment.command('approvals', 'decide', code, 'approve');
+  expect((await stranger.nth('reply')).text).toBe('results: a set of 8');
+});
+
+it('lets no requester interrupt or stop a call that staff have approved', async () => {
+  const chat = thread('customer', 'impatient');
+  await chat.say('slow 1');
+  await chat.nth('notice');
+  const [{ code }] = await deployment.sql(`SELECT code FROM approvals WHERE tool = 'slow'`);
+  await thread('fay', 'staff').say(`approve ${code}`);
+  await until(() => timesRun('slow 1'));
+
+  await chat.say('any news?');
+  await chat.say('/stop');
+  expect((await chat.nth('notice', 2)).notice).toBe('nothingToStop');
+  writeFiles(deployment.folder, { 'slow-1.go': '' });
+
+  await chat.nth('reply', 2);
+  expect((await chat.all('reply')).map(({ text }) => text)).toEqual(['results: did slow 1', 'echo: any news?']);
+});
+
+it('gives the agent words that only look like a decision', async () => {
+  const asker = thread();
+  const { code } = await asker.ask('refund 901');
+  const other = thread('bob');
+  await other.say(`cancel ${code} order`);
+  expect((await other.nth('reply')).text).toBe(`echo: cancel ${code} order`);
+
+  await asker.say('reject');
+  await asker.nth('reply');
+  await asker.say('cancel B2BXX order');
+  expect((await asker.nth('reply', 2)).text).toBe('echo: cancel B2BXX order');
 });

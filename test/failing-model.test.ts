@@ -72,7 +72,10 @@ it.each<[string, ModelScript[]]>([
 
 it('ends a turn that takes too many steps, and leaves a history that the model accepts', async () => {
   const step = { toolCalls: [{ name: 'nothing', arguments: {} }] };
-  expect(await repliesWhen('loops', step, step, step)).toEqual([FAILED, 're after loops']);
+  expect(await repliesWhen('loops', step, step, step)).toEqual([
+    expect.stringMatching(/check before/),
+    're after loops',
+  ]);
   expect(model.callsFor('loops')).toHaveLength(3);
   expect(model.refusals).toEqual([]);
 });

@@ -45,6 +45,13 @@ beforeAll(async () => {
         gatewaySession: { policy: 'reject' },
       },
       'gateways/short.json': { type: 'http', secretEnvVar: 'OTHER', requestTTLSeconds: 1 },
+      'gateways/strict.json': {
+        type: 'http',
+        secretEnvVar: 'SECRET',
+        callbackUrl: receiver.url,
+        allowFrom: ['ada'],
+        quota: { messagesPerHour: 1 },
+      },
       'gateways/unset.json': { type: 'http', secretEnvVar: 'UNSET' },
       'gateways/team.json': { type: 'mock' },
       ...toolFile('refund', { more: 'approval: true' }),
@@ -192,4 +199,34 @@ it("expires a request at the connection's own limit, and pages replies for a pro
   const [first] = await chat.all();
   const { body } = await chat.get(`/gateways/short/replies?threadID=${chat.threadID}&after=${first.id}`);
   expect(body.replies.map(({ kind }: any) => kind)).toEqual(['decision', 'notice']);
+  expect((await chat.get(`/gateways/short/replies?threadID=another&after=${first.id}`)).status).toBe(400);
+});
+
+it('takes no decision from the words that a program passes on, and offers none', async () => {
+  const chat = thread();
+  const { code } = await chat.ask('refund 8');
+  const elsewhere = thread();
+  await chat.say('approve');
+  await elsewhere.say(`approve ${code}`, 'customer');
+
+  expect((await chat.nth('notice')).notice).toBe('busy');
+  expect((await elsewhere.nth('reply')).text).toBe(`echo: approve ${code}`);
+  expect((await chat.nth('approval')).text).toMatch(/```$/);
+  expect(runsIn(deployment.folder)).not.toContain('refund 8');
+});
+
+it('has no quota unless one is set, and tells the program of every refusal', async () => {
+  const post = (connection: string, userID?: string) =>
+    thread().post(`/gateways/${connection}/events`, { text: connection, userID });
+  await Promise.all(Array.from({ length: 70 }, () => post('shop')));
+  for (const userID of [...Array(3).fill('ada'), ...Array(12).fill('outsider')]) await post('strict', userID);
+  await until(() => callbacks.filter(({ json }) => json.event.data.content === 'echo: shop').length === 70);
+  const told = () => callbacks.filter(({ json }) => json.context.gateway === 'strict').map(({ json }) => json.event);
+  await until(() => told().length === 15);
+
+  const rejected = told().filter(({ type }) => type === 'message.rejected');
+  expect(rejected.map(({ data }) => String(data.reason)).sort()).toEqual([
+    ...Array(12).fill('notAllowed'),
+    ...Array(2).fill('overQuota'),
+  ]);
 });

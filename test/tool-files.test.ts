@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadBot } from '@gatehouse/config';
-import { jsonSchemaProblem, openToolbox } from '@gatehouse/tools';
+import { loadBot, readBot } from '@gatehouse/config';
+import { checkTools, jsonSchemaProblem, openToolbox } from '@gatehouse/tools';
 import { describe, expect, it } from '@jest/globals';
 import { botFolder, type Files, ROOT } from './support/index.js';
 
@@ -130,4 +130,22 @@ it.each([
 ])('checks a value against %s', async (_, schema) => {
   expect(await jsonSchemaProblem(schema, [1])).toBeUndefined();
   expect(await jsonSchemaProblem({ ...schema }, ['1'])).toMatch(/^0: must be .*number/);
+});
+
+it('refuses to start or pass the check where "approval": false switches off a rule', async () => {
+  const server = { command: process.execPath, args: [`${ROOT}test/mcp/shop-server.js`], approval: { refund: false } };
+  const files = {
+    'tools/it.ts': tool('approval: false'),
+    'tools/free.ts': tool('approval: false'),
+    'mcp/shop.json': server,
+  };
+  const folder = folderWith(files, { '*': { quorum: 1 }, it: {}, refund: {} });
+  const faults = ['tools/it.ts', 'mcp/shop.json'].map((file) => ({
+    file,
+    key: 'approval',
+    problem: expect.stringContaining('run unasked'),
+  }));
+
+  await expect(openToolbox(await loadBot(folder), log)).rejects.toMatchObject({ faults });
+  expect(await checkTools(await readBot(folder))).toMatchObject(faults);
 });

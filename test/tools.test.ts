@@ -40,7 +40,8 @@ describe('a turn with tools', () => {
         ...toolFile('note'),
         ...toolFile('slow', { waits: true }),
         ...toolFile('stuck', { waits: true, more: 'timeoutSeconds: 0.2' }),
-        'tools/broken.ts': `export default { description: 'x', input: { type: 'object' }, run() { throw new Error('bad key ' + process.env.MODEL_KEY); } }`,
+        'tools/broken.ts': `export default { description: 'x', input: { type: 'object' }, run() { throw new Error('bad key ' + process.env.MODEL_KEY + process.env.SHOP_KEY); } }`,
+        '.env': `SHOP_KEY=${SECRET.replace('sk', 'shop')}`,
         'tools/big.ts': `export default { description: 'x', input: { type: 'object' }, run: () => 'x'.repeat(5000) }`,
         'tools/unsure.ts': `export default { description: 'x', input: { type: 'object' }, approval() { throw new Error('no idea'); }, run: () => 'ran' }`,
       },
@@ -74,9 +75,9 @@ describe('a turn with tools', () => {
   });
 
   it("gives a tool's error to the model and the log, with no secret in it", async () => {
-    expect(await answerTo('broken 1')).toBe('results: The tool failed: bad key [secret]');
+    expect(await answerTo('broken 1')).toBe('results: The tool failed: bad key [secret][secret]');
     expect(bot.output + replica.output).toContain('bad key [secret]');
-    expect(bot.output + replica.output).not.toContain(SECRET);
+    expect(bot.output + replica.output).not.toContain('planted');
   });
 
   it('stops waiting for a tool at its time limit, and caps a result', async () => {
@@ -93,7 +94,7 @@ describe('a turn with tools', () => {
     await thread.say('note 11, then note 12, then note 13, then note 14, then note 15');
     await thread.say('and now?');
 
-    expect((await thread.nth('notice')).notice).toBe('failed');
+    expect((await thread.nth('notice')).notice).toBe('failedMidway');
     expect((await thread.nth('reply')).text).toBe('echo: and now?');
     expect(runsIn(deployment.folder).filter((run) => /^note 1\d/.test(run))).toEqual(['note 11', 'note 12', 'note 13']);
     expect(JSON.stringify(model.requests.at(-1)?.messages)).toMatch(/did note 13.*the turn ended first/);

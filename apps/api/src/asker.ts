@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Bus } from '@gatehouse/bus';
 import { Bot } from '@gatehouse/config';
-import { type Attachment, envelopeOf, type JsonObject, pause } from '@gatehouse/core';
+import { type Attachment, envelopeOf, type JsonObject, labelledSender, pause } from '@gatehouse/core';
 import { type FileLink, Files } from '@gatehouse/files';
 import { Refused } from '@gatehouse/routes';
 import { type Approval, type Fate, Store } from '@gatehouse/store';
@@ -15,7 +15,7 @@ const DRAIN_MS = 10_000;
 export interface Ask extends Waiting {
   connection: string;
   thread: string;
-  userId: string;
+  userId?: string;
   text: string;
   attachments?: Attachment[];
   params?: JsonObject;
@@ -68,7 +68,7 @@ export class Asker implements OnModuleDestroy {
         kind: 'message',
         platformId: randomUUID(),
         thread: { key: thread, isGroup: false },
-        sender: { id: userId, name: userId },
+        sender: labelledSender(userId, 'caller'),
         replyTo: {},
         text,
         attachments,
@@ -139,6 +139,7 @@ export class Asker implements OnModuleDestroy {
     const { notices } = this.bot.agent;
     const { outcome, state, turnId, reply: text = '', failure } = fate;
     if (outcome === 'busy') throw new Unanswered(409, notices.busy);
+    if (outcome === 'over_quota') throw new Unanswered(429, notices.overQuota);
     if (outcome === 'held') throw new Unanswered(409, notices.waitingForDecision);
     if (!turnId) throw new Unanswered(500, notices.failed, 'the message could not be stored');
     if (state === 'cancelled') throw new Unanswered(409, text);

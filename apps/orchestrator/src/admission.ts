@@ -67,7 +67,7 @@ export class Admission {
     const { envelope } = incoming;
     if (envelope.event.kind === 'bounce') return this.noteBounce(incoming, envelope.event);
     const choice = choiceIn(envelope);
-    const command = choice ? undefined : commandIn(envelope);
+    const command = choice?.decision ? undefined : commandIn(envelope);
     if (command) {
       // A link code is never stored.
       const record = asMessage(incoming, command.verb === 'link' ? '/link' : undefined);

@@ -3,6 +3,7 @@ import { Bus } from '@gatehouse/bus';
 import type { Connection } from '@gatehouse/connections';
 import { Coordination, LINK_CODE_MS } from '@gatehouse/coordination';
 import {
+  cleanText,
   codeSpan,
   derivedId,
   type Envelope,
@@ -16,7 +17,7 @@ import { Store, ticketKeyOf, type Verdict } from '@gatehouse/store';
 import { Injectable } from '@nestjs/common';
 import { commandOn, Gate, mayStartWork } from './gate.js';
 import { asMessage, type Incoming } from './incoming.js';
-import { accountOf } from './principals.js';
+import { accountOf, Principals } from './principals.js';
 
 const GUESSES = { each: 5, all: 100 };
 const MAX_TITLE = 200;
@@ -42,6 +43,7 @@ type At = Incoming & { connection: Connection };
 export class Commands {
   constructor(
     private readonly gate: Gate,
+    private readonly principals: Principals,
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly coordination: Coordination,
@@ -55,7 +57,8 @@ export class Commands {
     if (needsRight || mayStartWork(at)) {
       const refusal = await this.gate.refusalOf(asMessage(at, verb));
       // Whoever is over their quota can still stop a turn.
-      if (refusal && !(verb === 'stop' && refusal.outcome === 'over_quota')) return refusal;
+      if (verb === 'stop' && refusal?.outcome === 'over_quota' && !(await this.stop(at))) return { outcome: 'command' };
+      if (refusal) return refusal;
     }
 
     if (verb === 'new') return { outcome: 'command', startsAfresh: true, notice: this.notice(at, 'startedAfresh') };
@@ -106,7 +109,7 @@ export class Commands {
 
   private async fileTicket(at: At, text: string): Promise<Notice> {
     const { envelope, workspace } = at;
-    const [first = '', ...others] = text.split('|');
+    const [first = '', ...others] = cleanText(text).split('|');
     const whole = first.replace(/\s+/g, ' ').trim();
     if (!whole)
       return this.notice(at, 'ticketNeedsTitle', {
@@ -123,7 +126,7 @@ export class Commands {
       title,
       description,
       reporter,
-      reporterName,
+      reporterName: cleanText(reporterName),
       threadId: envelope.threadId,
     });
 
@@ -139,10 +142,10 @@ export class Commands {
   }
 
   /** Nothing for every kind of bad code alike, and for too many guesses. */
-  private async link(at: At, code: string): Promise<Notice | undefined> {
+  private async link(at: At, words: string): Promise<Notice | undefined> {
     const { envelope, workspace, connection } = at;
     const { rateLimits, linkCodes } = this.coordination;
-    const { people, audit } = this.store;
+    const { people } = this.store;
     const account = accountOf(at);
     const mayGuess = async (who: string, limit: number) =>
       (await rateLimits.countMessage(
@@ -153,7 +156,9 @@ export class Commands {
       )) === 'within';
     if (!account || !(await mayGuess(account.senderId, GUESSES.each)) || !(await mayGuess('*', GUESSES.all)))
       return undefined;
-    const offer = await linkCodes.redeem(workspace.id, connection.config.type, code.slice(0, 20), envelope.id);
+    // A mail's signature may follow it, and a paste may bring its formatting along.
+    const [code = ''] = /[a-z\d]{1,20}/i.exec(words) ?? [];
+    const offer = await linkCodes.redeem(workspace.id, connection.config.type, code, envelope.id);
     if (!offer) return undefined;
 
     const { sender } = envelope.event;
@@ -162,14 +167,7 @@ export class Commands {
       : await people.ensureOwner(workspace.id, sender.name);
     if (!user) return undefined;
     await people.linkByCode(account, user.id, sender.name);
-    await audit.record({
-      id: derivedId('link', envelope.id),
-      workspace: workspace.id,
-      actor: voterOf(workspace.bot, connection.name, { ...sender, user }),
-      action: 'link.create',
-      subject: `${account.realm}:${account.senderId}`,
-      details: { method: 'code' },
-    });
+    await this.principals.recordLink(at, account, user, 'code');
     connection.log.info({ sender: sender.id, user: user.name }, 'Linked an account');
     return this.notice(at, 'linked', {
       name: escapeMarkdown(user.name),

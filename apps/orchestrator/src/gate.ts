@@ -1,19 +1,26 @@
 import { voterOf } from '@gatehouse/approvals';
-import { admits } from '@gatehouse/config';
+import { admits, type Quota } from '@gatehouse/config';
 import type { Connection } from '@gatehouse/connections';
 import { Coordination } from '@gatehouse/coordination';
-import { codeSpan, derivedId, isAtLeast, type Notice, noticeOf } from '@gatehouse/core';
+import { codeSpan, derivedId, type Envelope, isAtLeast, type Notice, noticeOf } from '@gatehouse/core';
 import { Store, type Verdict } from '@gatehouse/store';
 import { countCall } from '@gatehouse/workspaces';
 import { Injectable } from '@nestjs/common';
 import type { Incoming, IncomingMessage } from './incoming.js';
+import { accountOf } from './principals.js';
 
-const HOUR_MS = 3600_000;
+export const HOUR_MS = 3600_000;
 // What someone with no right to an answer can make us send. Where a reply costs money or can loop, far less.
 const TO_STRANGERS = {
   free: { each: 10, all: 200, windowMs: HOUR_MS },
   costly: { each: 2, all: 20, windowMs: 24 * HOUR_MS },
 };
+
+// A clock that is ahead would wipe the count of all that came before.
+const asCounted = ({ id, event, receivedAt }: Envelope) => ({
+  id,
+  writtenAt: Math.min(event.sentAt ?? Infinity, receivedAt),
+});
 
 /** How a command is written on this connection. */
 export const commandOn = ({ channel }: Connection, words: string): string =>
@@ -37,7 +44,8 @@ export class Gate {
   /** Nothing when the message may pass. */
   async refusalOf(incoming: IncomingMessage): Promise<Verdict | undefined> {
     const { envelope, connection, workspace } = incoming;
-    if (!connection || envelope.mirrored) return undefined;
+    if (envelope.mirrored) return undefined;
+    if (!connection) return this.refusalOfCaller(incoming);
     if (!mayStartWork(incoming)) return this.refuse(incoming, connection);
 
     const { notices } = workspace.bot.agent;
@@ -63,11 +71,18 @@ export class Gate {
     return (await isWithin(envelope.event.sender.id, each)) && (await isWithin('*', all)) ? notice : undefined;
   }
 
+  private async refusalOfCaller({ envelope, workspace }: Incoming): Promise<Verdict | undefined> {
+    const quota = workspace.bot.exposures.get(envelope.connection)?.quota;
+    const isOver = quota && (await this.countAgainst(quota, envelope.connection, envelope)) !== 'within';
+    return isOver ? { outcome: 'over_quota' } : undefined;
+  }
+
   private async refuse(incoming: Incoming, connection: Connection): Promise<Verdict> {
     const { envelope, workspace } = incoming;
     const { sender } = envelope.event;
     const { file, allowFrom, channelType } = connection.config;
-    const reason = !sender.user ? 'unlinked' : sender.user.role ? 'readOnly' : 'notMember';
+    const asStranger = accountOf(incoming) ? 'unlinked' : 'notAllowed';
+    const reason = !sender.user ? asStranger : sender.user.role ? 'readOnly' : 'notMember';
     if (!sender.user) {
       const line = `"allowFrom": [${[...allowFrom, sender.id].map((id) => JSON.stringify(id)).join(', ')}]`;
       const where = file ? `in ${file} and restart` : "in the connection's settings";
@@ -88,19 +103,25 @@ export class Gate {
     return { outcome: 'not_allowed', notice };
   }
 
-  private async count({ envelope, workspace }: Incoming, quota: NonNullable<Connection['config']['quota']>) {
-    const { id, connection, event, receivedAt } = envelope;
-    const { user } = event.sender;
+  private async count({ envelope, workspace }: Incoming, quota: Quota) {
+    const { id, user } = envelope.event.sender;
+    const sender = `${envelope.connection}:${id}`;
+    const use = await this.countAgainst(quota, sender, envelope);
+    if (use !== 'within' || !user) return use;
+
+    const message = asCounted(envelope);
+    const call = { ...message, isChange: true };
+    if ((await countCall(this.coordination, workspace.bot.agent.limits, user.id, call)) === 'within') return 'within';
+    // The first call over the limit may have come from another device, where this chat saw nothing of it.
+    const isFirstHere = (await this.coordination.rateLimits.countMessage(`told:${sender}`, message, 1)) === 'within';
+    return isFirstHere ? 'first_over' : 'over';
+  }
+
+  private async countAgainst({ messagesPerMinute, messagesPerHour }: Quota, who: string, envelope: Envelope) {
     const { rateLimits } = this.coordination;
-    const message = { id, writtenAt: event.sentAt ?? receivedAt };
-    const sender = `${connection}:${event.sender.id}`;
+    const message = asCounted(envelope);
     // The longer window first, so that one who is over it hears so once, and not each minute.
-    const hourly =
-      quota.messagesPerHour && (await rateLimits.countMessage(sender, message, quota.messagesPerHour, HOUR_MS));
-    const use =
-      hourly && hourly !== 'within' ? hourly : await rateLimits.countMessage(sender, message, quota.messagesPerMinute);
-    return use === 'within' && user
-      ? countCall(this.coordination, workspace.bot.agent.limits, user.id, { ...message, isChange: true })
-      : use;
+    const hourly = messagesPerHour && (await rateLimits.countMessage(who, message, messagesPerHour, HOUR_MS));
+    return hourly && hourly !== 'within' ? hourly : rateLimits.countMessage(who, message, messagesPerMinute);
   }
 }

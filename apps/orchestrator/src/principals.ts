@@ -1,9 +1,16 @@
-import { voterOf } from '@gatehouse/approvals';
-import { derivedId, type Envelope, type User } from '@gatehouse/core';
+import { isDeepStrictEqual } from 'node:util';
+import { voterFor } from '@gatehouse/approvals';
+import { derivedId, type Envelope, type Sender, type User } from '@gatehouse/core';
 import { type Account, Store } from '@gatehouse/store';
 import { Workspaces } from '@gatehouse/workspaces';
 import { Injectable } from '@nestjs/common';
 import type { Incoming } from './incoming.js';
+
+interface Linkable {
+  incoming: Incoming;
+  account: Account;
+  sender: Sender;
+}
 
 /** Nothing where the sender's id proves no one person. */
 export function accountOf({
@@ -50,35 +57,41 @@ export class Principals {
 
     const linkable = all.flatMap((incoming) => {
       const account = accountOf(incoming);
-      return account ? { incoming, account } : [];
+      return account ? { incoming, account, sender: incoming.envelope.event.sender } : [];
     });
-    const users = await this.store.people.resolve(linkable.map(({ account }) => account));
-    for (const [index, { incoming, account }] of linkable.entries()) {
-      const { sender } = incoming.envelope.event;
-      sender.user =
-        users[index] ?? (sender.email ? await this.linkByEmail(incoming, account, sender.email) : undefined);
-    }
+    await this.identify(linkable);
+    await this.linkByEmail(linkable.filter(({ sender }) => !sender.user));
     return all;
   }
 
-  private async linkByEmail(
-    { envelope, workspace }: Incoming,
-    account: Account,
-    email: string,
-  ): Promise<User | undefined> {
-    const { sender } = envelope.event;
-    const { people, audit } = this.store;
-    const user = await people.linkByEmail(account, email, sender.name);
-    // An earlier event of the same batch may have made the link.
-    if (!user) return (await people.resolve([account]))[0] ?? undefined;
-    await audit.record({
-      id: derivedId('link', envelope.id),
+  /** Audits a link that has just been made. */
+  recordLink({ envelope, workspace }: Incoming, account: Account, user: User, method: 'code' | 'email'): Promise<void> {
+    return this.store.audit.record({
+      id: derivedId('link', method, envelope.id),
       workspace: workspace.id,
-      actor: voterOf(workspace.bot, envelope.connection, { ...sender, user }),
+      actor: voterFor(workspace.bot, user),
       action: 'link.create',
       subject: `${account.realm}:${account.senderId}`,
-      details: { method: 'email' },
+      details: { method },
     });
-    return user;
+  }
+
+  private async identify(linkable: Linkable[]): Promise<void> {
+    const users = await this.store.people.resolve(linkable.map(({ account }) => account));
+    for (const [index, { sender }] of linkable.entries()) sender.user = users[index] ?? undefined;
+  }
+
+  private async linkByEmail(unlinked: Linkable[]): Promise<void> {
+    const offers = unlinked.flatMap(({ account, sender: { email, name } }) =>
+      email ? { ...account, email, label: name } : [],
+    );
+    if (offers.length === 0) return;
+    const made = await this.store.people.linkByEmail(offers);
+    // Also where none was made, since another replica may just have made it.
+    await this.identify(unlinked);
+    for (const account of made) {
+      const first = unlinked.find((each) => isDeepStrictEqual(each.account, account));
+      if (first?.sender.user) await this.recordLink(first.incoming, account, first.sender.user, 'email');
+    }
   }
 }

@@ -57,7 +57,7 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
       return next;
     };
     void keepSweeping(sweep, this.stopping.signal, this.log);
-    this.withdrawRequestsOfChangedTools().catch((error: unknown) =>
+    this.withdrawFromChangedTools().catch((error: unknown) =>
       this.log.warn({ error: messageOf(error) }, 'Requests for changed tools stay open, but will run nothing'),
     );
   }
@@ -86,12 +86,13 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
     );
   }
 
-  private async withdrawRequestsOfChangedTools(): Promise<void> {
+  private async withdrawFromChangedTools(): Promise<void> {
     for (const { name, version } of this.toolbox.tools().values()) {
       await this.workspaces.folder.desk.close(
         await this.store.approvals.open({ tool: name, toolVersion: { not: version } }),
         'void',
       );
+      await this.store.grants.revokeOutdated(name, version);
     }
   }
 }

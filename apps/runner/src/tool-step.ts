@@ -14,6 +14,8 @@ import {
 } from '@gatehouse/core';
 import type { Given, TurnFiles } from '@gatehouse/files';
 import type { Approval } from '@gatehouse/store';
+import { redact } from '@gatehouse/telemetry';
+import { shownInputOf } from './shown-input.js';
 import { AwaitsApproval, Cancelled } from './stops.js';
 import { type CallLimits, callTool, guarded } from './tool-call.js';
 import { NO_RESULT, type Step } from './tool-results.js';
@@ -75,7 +77,9 @@ export class ToolStep {
     if (checked.error !== undefined) return this.step.refuse(call, checked.error);
 
     const gate = await guarded(limits, async () =>
-      (await needsApproval(desk, requester, tool, checked.value)) ? JSON.stringify(checked.value ?? {}) : undefined,
+      (await needsApproval(desk, requester, tool, checked.value))
+        ? shownInputOf(checked.value, call.arguments)
+        : undefined,
     );
     if (gate.error !== undefined) {
       this.host.log.error(
@@ -107,7 +111,7 @@ export class ToolStep {
       return this.run(call, key, tool, checked.value, `An approver changed the arguments to ${input}. The result:\n`);
     }
     // A schema may fill in the time or a random id. What runs is what the approver saw.
-    const isAsShown = checked.error === undefined && JSON.stringify(checked.value) === input;
+    const isAsShown = checked.error === undefined && shownInputOf(checked.value, call.arguments) === input;
     return this.run(call, key, tool, isAsShown ? checked.value : JSON.parse(input));
   }
 
@@ -148,7 +152,7 @@ export class ToolStep {
     const context = {
       ...host.identity,
       idempotencyKey,
-      progress: (text: unknown) => report('running', String(text)),
+      progress: (text: unknown) => report('running', redact(String(text))),
       files: host.turnFiles.lend(host.entries()),
       attach: (file: NewFile, { send = true } = {}) => void given.push({ file, sends: send }),
     };

@@ -38,7 +38,9 @@ export class TurnEnding {
     }
     if (cause instanceof AwaitsApproval) return this.awaitApproval(cause);
     if (cause instanceof Cancelled) return this.cutShort('cancelled', cause.notice);
-    return this.cutShort('failed', 'failed', this.logFailure(cause));
+    // "Send it again" would invite a second refund.
+    const hasCalledTools = this.progress.transcript.some(({ role }) => role === 'tool');
+    return this.cutShort('failed', hasCalledTools ? 'failedMidway' : 'failed', this.logFailure(cause));
   }
 
   private awaitApproval({ drafts, holdsThread }: AwaitsApproval): Promise<void> {

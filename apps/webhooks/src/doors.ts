@@ -9,7 +9,7 @@ import {
   workspaceOf,
 } from '@gatehouse/core';
 import { Files } from '@gatehouse/files';
-import { bodyOf, Refused } from '@gatehouse/routes';
+import { bodyOf, checkHost, Refused } from '@gatehouse/routes';
 import { Store } from '@gatehouse/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -23,6 +23,7 @@ export interface Door {
 }
 
 const servesPrograms = ({ connection }: Door) => connection.config.channelType.descriptor.servesPrograms;
+const isUnsigned = (door: Door) => servesPrograms(door) && door.connection.config.credentials.size === 0;
 
 const webhookRequestOf = (request: FastifyRequest): WebhookRequest => ({
   url: `http://${request.headers.host}${request.url}`,
@@ -94,7 +95,7 @@ export class Doors implements OnApplicationBootstrap {
   async signedBy(names: string[], request: FastifyRequest): Promise<Door | undefined> {
     const doors = names.flatMap((name) => this.byName.get(name) ?? []).filter(servesPrograms);
     const verified = (await this.proofsOf(doors, webhookRequestOf(request))).map(({ door }) => door);
-    return verified.find(({ connection }) => connection.config.credentials.size > 0) ?? verified[0] ?? doors[0];
+    return verified.find((door) => !isUnsigned(door)) ?? verified[0] ?? doors[0];
   }
 
   /** Reads a request only once its signature holds, and spends its nonce only once it has been read. */
@@ -103,6 +104,7 @@ export class Doors implements OnApplicationBootstrap {
     request: FastifyRequest,
     read: (signed: WebhookRequest, door: Door) => T | Promise<T>,
   ): Promise<[T, ...T[]]> {
+    checkHost({ public: doors.some(isUnsigned) }, request, 'A connection with no secret is called as localhost.');
     const signed = webhookRequestOf(request);
     const contents = [];
     for (const { door, proof } of await this.proofsOf(doors, signed)) {

@@ -15,7 +15,7 @@ function replyOf({ id, finishedAt: createdAt, ...delivery }: Finished, files: Fi
   const { kind, text, details } = delivery;
   if (kind === 'reply') return { id, kind, text, files: details?.files?.map((file) => files.linkTo(file)), createdAt };
   if (kind === 'notice') return { id, kind, text, notice: details.notice, createdAt };
-  const shown = kind === 'approval' ? `${text}\n\n${details.footer}` : details.footer;
+  const shown = kind === 'approval' ? `${text}\n\n${details.footer}`.trimEnd() : details.footer;
   return { id, kind, text: shown, request: details.request, createdAt };
 }
 
@@ -44,6 +44,7 @@ export class ProgramsController {
 
     const threadId = threadIdOf(door.connection.name, query.threadID);
     const sent = await this.store.deliveries.sentTo(threadId, { after: query.after, size: PAGE });
+    if (!sent) throw new BadInput('after is not the id of a reply in this thread.');
     return { replies: sent.map((delivery) => replyOf(delivery as Finished, this.files)) };
   }
 }

@@ -57,7 +57,7 @@ function narrowestOf(votes: Vote[]): Decision {
 
 function closed(desk: Desk, open: Approval, next: Approval, outcome: Decision, deciders: Vote[]): ApprovalChange {
   const approval = { ...next, outcome };
-  const scope = grantScopeOf(outcome, { ...open, sender: open.requester }, open.tool);
+  const scope = grantScopeOf(outcome, { ...open, sender: open.requester }, open);
   const grant = scope && { ...scope, id: grantIdOf(scope), grantedBy: deciders.map(({ voter }) => voter).join(', ') };
   return { approval, grant, deliveries: desk.prompts.closing(open, approval, outcome, deciders) };
 }

@@ -8,6 +8,7 @@ import {
   escapeMarkdown,
   type Interaction,
   type Json,
+  type Notice,
   type NoticeName,
   noticeOf,
 } from '@gatehouse/core';
@@ -103,14 +104,18 @@ export class Prompts {
 
   /** Replaces the way to answer `shown` with what has become of it. */
   closing(shown: Approval, now: Approval, outcome: ApprovalOutcome, deciders: Vote[]): NewDelivery[] {
-    const values = { code: shown.code, deciders: deciders.map(nameOf).join(', ') };
-    const footer = noticeOf(this.bot.agent.notices, OUTCOME_NOTICES[outcome], values).text;
+    const footer = this.outcomeOf(shown.code, outcome, deciders).text;
     return shown.prompts.map(({ deliveryId, ...to }) => ({
       ...to,
       kind: 'decision',
       text: this.body(shown),
       details: { request: interactionOf(this.bot, now), footer, replaces: deliveryId },
     }));
+  }
+
+  outcomeOf(code: string, outcome: ApprovalOutcome, deciders: { name: string }[]): Notice {
+    const values = { code, deciders: deciders.map(nameOf).join(', ') };
+    return noticeOf(this.bot.agent.notices, OUTCOME_NOTICES[outcome], values);
   }
 
   private body({ code, requester, tool, input }: Approval): string {

@@ -23,11 +23,12 @@ export interface Requester {
 export function grantScopeOf(
   decision: Decision,
   { connection, threadId, sender }: Requester,
-  tool: string,
+  { tool, toolVersion }: Pick<Approval, 'tool' | 'toolVersion'>,
 ): GrantScope | undefined {
   const person = sender.user ? `user:${sender.user.id}` : `${connection}:${sender.id}`;
-  if (decision === 'approve_always') return { person, tool };
-  return decision === 'approve_session' ? { person, tool, threadId } : undefined;
+  // An id that everyone shares gets no more than the thread.
+  if (decision === 'approve_always' && (sender.user || !sender.shared)) return { person, tool, toolVersion };
+  return decision.startsWith('approve_') ? { person, tool, toolVersion, threadId } : undefined;
 }
 
 export async function needsApproval(
@@ -41,7 +42,8 @@ export async function needsApproval(
   // Anyone can give any user id to a public exposure, so no grant holds there.
   if (voterOf(bot, requester.connection, requester.sender).proof === 'caller') return true;
   const { decisions = [] } = ruleFor(bot, tool.name);
-  const scopes = decisions.flatMap((decision) => grantScopeOf(decision, requester, tool.name) ?? []);
+  const asItIs = { tool: tool.name, toolVersion: tool.version };
+  const scopes = decisions.flatMap((decision) => grantScopeOf(decision, requester, asItIs) ?? []);
   return !(await store.database.persist(() => store.grants.anyOf(scopes)));
 }
 

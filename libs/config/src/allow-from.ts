@@ -3,6 +3,7 @@ import type { ConnectionConfig } from './bot.js';
 
 /** Whether an entry of a config file is this sender's id, or another identity that the platform vouches for. */
 export function namesSender(entry: string, sender: Sender): boolean {
+  if (isWildcard(entry)) return false;
   return entry === sender.id || (sender.aliases?.includes(entry.toLowerCase()) ?? false);
 }
 
@@ -20,15 +21,22 @@ function matchesPattern(pattern: string, text: string): boolean {
   return at >= 0 && text.length - last.length >= at && text.endsWith(last);
 }
 
-function letsIn(entry: string, sender: Sender): boolean {
+/** Whoever owns a domain chooses what comes before it, so a pattern for addresses must spell the domain out. */
+export const fixesDomain = (pattern: string): boolean => /@(\*\.)?[^*@]+$/.test(pattern);
+
+/** Only what the platform hands out. An alias that is no phone number may be a login, which its owner chose. */
+function matchedBy(pattern: string, { id, aliases = [], email }: Sender): string[] {
+  if (fixesDomain(pattern)) return email ? [id, email] : [id];
+  return [...(id.includes('@') ? [] : [id]), ...aliases.filter((alias) => /^\+?\d+$/.test(alias))];
+}
+
+function letsIn(entry: string, sender: Sender, hasLabels?: boolean): boolean {
   if (!isWildcard(entry)) return namesSender(entry, sender) || (sender.vouched?.includes(entry.toLowerCase()) ?? false);
-  return [sender.id, ...(sender.aliases ?? []), sender.email].some(
-    (id) => id !== undefined && matchesPattern(entry, id.toLowerCase()),
-  );
+  return (hasLabels ? [sender.id] : matchedBy(entry, sender)).some((id) => matchesPattern(entry, id.toLowerCase()));
 }
 
 export function admits({ allowFrom, channelType }: ConnectionConfig, sender: Sender): boolean {
   // A secret holder needs no list. One that is written all the same narrows whom they may speak for.
   if (channelType.descriptor.trustsSecretHolder && allowFrom.length === 0) return true;
-  return allowFrom.some((entry) => entry === '*' || letsIn(entry, sender));
+  return allowFrom.some((entry) => entry === '*' || letsIn(entry, sender, channelType.descriptor.servesPrograms));
 }

@@ -2,6 +2,11 @@ import type { ChannelType } from '@gatehouse/core';
 import type { AgentConfig, Session } from './schema/agent.js';
 import type { Secret } from './secret.js';
 
+export interface Quota {
+  messagesPerMinute: number;
+  messagesPerHour?: number;
+}
+
 export interface ConnectionConfig {
   name: string;
   /** From the bot's folder. Absent for one that was made at run time. */
@@ -17,7 +22,7 @@ export interface ConnectionConfig {
   /** Absent where it depends on the thread. */
   audience?: 'public' | 'staff';
   /** For each sender. Absent for no limit. */
-  quota?: { messagesPerMinute: number; messagesPerHour?: number };
+  quota?: Quota;
   liveReplies: boolean;
   pacing: boolean;
   requireMention: boolean;
@@ -31,6 +36,8 @@ export interface ExposureConfig {
   path: string;
   public: boolean;
   apiKey?: Secret;
+  /** For all callers together, since each can give any user id. Absent for no limit. */
+  quota?: Quota;
   session: Session;
   /** Of an `mcp` exposure: the name of its server. */
   target?: string;

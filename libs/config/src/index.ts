@@ -8,7 +8,7 @@ export * from './load.js';
 export * from './schema/agent.js';
 export * from './schema/gateways.js';
 export * from './secret.js';
-export { partsOf } from './references.js';
+export { membersOf, partsOf } from './references.js';
 export * from './schema/approvals.js';
 export * from './run-time.js';
 export { duration } from './schema/values.js';

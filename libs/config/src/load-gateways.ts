@@ -8,6 +8,8 @@ import type { Session } from './schema/agent.js';
 import { connectionSchema, exposureSchema } from './schema/gateways.js';
 import { type Secret, secretOf } from './secret.js';
 
+const EXPOSURE_QUOTA = { messagesPerMinute: 60 };
+
 interface Source {
   folder: string;
   name: string;
@@ -25,6 +27,7 @@ function toExposure({ folder, name, file, json, session }: Source, faults: Fault
     path: entry.path,
     public: entry.public,
     apiKey: secretOf(folder, entry, 'apiKey'),
+    quota: (entry.quota ?? entry.public) ? { ...EXPOSURE_QUOTA, ...entry.quota } : undefined,
     session: { ...session, ...entry.gatewaySession },
     target: entry.target,
     allowedHosts: entry.allowedHosts,

@@ -107,3 +107,36 @@ describe('agent.json', () => {
     expect((await load({ 'agent.json': lines.join('\r\n') })).agent.name).toBe('Zoë // x');
   });
 });
+
+it('gives a public exposure a quota unless it is turned off, and a keyed one none', async () => {
+  const { exposures } = await load({
+    'gateways/a.json': api,
+    'gateways/b.json': { ...api, path: '/b', quota: false },
+    'gateways/c.json': { exposes: 'agent', path: '/c', apiKeyEnvVar: 'KEY' },
+  });
+
+  expect([...exposures.values()].map(({ quota }) => quota)).toEqual([{ messagesPerMinute: 60 }, undefined, undefined]);
+});
+
+it('refuses a quorum that its approvers and the terminal cannot meet', async () => {
+  const approvals = {
+    '*': { approvers: ['group:staff', 'chat:1'] },
+    never: { quorum: 4 },
+    just: { quorum: 3 },
+    many: { approvers: ['role:admin'], quorum: 9 },
+  };
+  const files = {
+    'agent.json': { ...agent, approvals, groups: { staff: ['chat:1', 'chat:2'] } },
+    'gateways/chat.json': telegram,
+  };
+
+  expect(await found(files)).toEqual([fault('agent.json', 'approvals.never.quorum', /only 3 votes/)]);
+});
+
+it('refuses a pattern for addresses that leaves the domain open', async () => {
+  const allowFrom = ['*@example.com', '*@*.example.com', '*@example.*', '*@*example.com', 'boss@*'];
+
+  expect(await found({ 'gateways/chat.json': { ...telegram, allowFrom } })).toEqual(
+    [2, 3, 4].map((index) => fault('gateways/chat.json', `allowFrom[${index}]`, /Spell out the domain/)),
+  );
+});

@@ -3,7 +3,7 @@ import type { Bot } from './bot.js';
 import { entriesIn } from './entries.js';
 import { type Fault, keyOf } from './faults.js';
 import type { AgentConfig } from './schema/agent.js';
-import type { ChatAddress } from './schema/approvals.js';
+import type { ApprovalRule, ChatAddress } from './schema/approvals.js';
 
 type Gateways = Pick<Bot, 'connections' | 'exposures'>;
 type Finding = Pick<Fault, 'problem' | 'fix'> | undefined;
@@ -15,6 +15,24 @@ export function partsOf(member: string): [string, string] {
 }
 
 const oneOf = (names: Iterable<string>) => `Use one of: ${[...names].join(', ') || '(there is none yet)'}.`;
+
+/** Approvers, with each group's members in its place. */
+export const membersOf = ({ groups }: AgentConfig, approvers: string[]): string[] =>
+  approvers.flatMap((member) => {
+    const [kind, group] = partsOf(member);
+    return kind === 'group' && Object.hasOwn(groups, group) ? (groups[group] ?? []) : member;
+  });
+
+function checkQuorum(agent: AgentConfig, { approvers, quorum = 1 }: ApprovalRule): Finding {
+  const members = approvers && new Set(membersOf(agent, approvers));
+  // A role may have any number of people, an unknown group is a fault of its own, and the terminal has one vote more.
+  if (!members || [...members].some((each) => /^(role|group):/.test(each)) || quorum <= members.size + 1)
+    return undefined;
+  return {
+    problem: `It needs ${quorum} approvals, and its approvers and the terminal have only ${members.size + 1} votes.`,
+    fix: 'Lower the quorum, or add approvers.',
+  };
+}
 
 /** Checks what agent.json says of groups and of entries in gateways/. */
 export function checkReferences(folder: string, agent: AgentConfig, gateways: Gateways, faults: Fault[]): void {
@@ -64,7 +82,10 @@ export function checkReferences(folder: string, agent: AgentConfig, gateways: Ga
   for (const [group, members] of Object.entries(agent.groups)) {
     members.forEach((member, index) => report(['groups', group, index], checkPerson(member)));
   }
-  for (const [tool, { approvers, sendTo }] of Object.entries(agent.approvals)) {
+  for (const [tool, rule] of Object.entries(agent.approvals)) {
+    const { approvers, sendTo, quorum } = rule;
+    if (approvers || quorum)
+      report(['approvals', tool, 'quorum'], checkQuorum(agent, { ...agent.approvals['*'], ...rule }));
     approvers?.forEach((member, index) => report(['approvals', tool, 'approvers', index], checkApprover(member)));
     if (sendTo) report(['approvals', tool, 'sendTo'], checkAddress(sendTo));
   }

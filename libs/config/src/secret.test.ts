@@ -65,3 +65,20 @@ it('reads a file again when it changes, and keeps the last value while it is bei
   expect(secret.read()).toBe('second-value');
   expect(redact('first-value second-value')).toBe('[secret] [secret]');
 });
+
+it('removes from logs what the environment holds under a secret name or in a URL, and nothing else', () => {
+  process.env.CRM_TOKEN = 'hidden-from-the-shell';
+  const lines = [
+    'SHOP_KEY=hidden-shop',
+    'DB=postgres://shown-user:hidden%2Fpassword@db/shop',
+    'BROKERS=nats://hidden-first@a:4222,tls://hidden-second@b:4222',
+    'REPORTS=postgres://shown-reader@db/shop',
+    'KEYBOARD=shown-layout',
+  ];
+
+  loadEnvFile(botFolder({ '.env': lines.join('\n') }), []);
+
+  const clean = redact(`${JSON.stringify(process.env)} hidden/password`);
+  expect(clean).not.toContain('hidden');
+  expect(clean.match(/shown-\w+/g)?.sort()).toEqual(['shown-layout', 'shown-reader', 'shown-user']);
+});

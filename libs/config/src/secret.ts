@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import { rememberSecret } from '@gatehouse/telemetry';
+import { rememberSecret, rememberUrlSecrets } from '@gatehouse/telemetry';
 import type { Fault } from './faults.js';
 import { readText, readTextFile } from './json-file.js';
+import { SECRET_NAME } from './schema/values.js';
 
 const REREAD_AFTER_MS = 1000;
 
@@ -26,9 +27,13 @@ export function readEnvFile(folder: string, faults: Fault[]): Record<string, str
   return existsSync(join(folder, '.env')) ? parseEnvText(readTextFile(folder, '.env', faults) ?? '') : {};
 }
 
-/** Adds the folder's `.env` to the environment, which wins. */
+/** Adds the folder's `.env` to the environment, which wins. A tool may read any of it, and quote it in an error. */
 export function loadEnvFile(folder: string, faults: Fault[]): void {
   for (const [name, value] of Object.entries(readEnvFile(folder, faults))) process.env[name] ??= value;
+  for (const [name, value = ''] of Object.entries(process.env)) {
+    if (SECRET_NAME.test(name) || /_KEY$/i.test(name)) rememberSecret(value.trim());
+    rememberUrlSecrets(value);
+  }
 }
 
 /** The secret that an entry names by `<id>EnvVar` or `<id>File`, if it names one. */

@@ -6,6 +6,7 @@ export const DEFAULT_NOTICES = {
   overQuota: 'You are sending messages faster than I may answer. Please wait a while, then try again.',
   empty: 'I found no text in that message. Please write what you need.',
   failed: 'Sorry, I could not answer that. Please send it again.',
+  failedMidway: 'Sorry, I could not finish that. Part of it may be done, so please check before you ask again.',
   interrupted: 'I stopped there, to take up your newer message.',
   cancelled: 'I have stopped, as asked.',
   truncated: 'The answer reached its length limit and stops here.',
@@ -14,6 +15,7 @@ export const DEFAULT_NOTICES = {
 
   unlinked:
     'I do not know you yet. If you are a member, get a link code in the console and send {command} here on {provider}.',
+  notAllowed: 'I may not take messages from you here.',
   notMember: 'Your account is linked, but you are not a member of this workspace. Ask an admin for an invitation.',
   readOnly: 'Your role in this workspace can read, but cannot start work. Ask an admin to change it.',
   mirrored: '**{name}**: {text}',
@@ -50,6 +52,7 @@ export const DEFAULT_NOTICES = {
 
   decisionUnknown: 'There is no such request, or it has been replaced.',
   decisionAmbiguous: 'Several requests are open. Add the code of the one that you mean: {codes}.',
+  decisionNeedsCode: 'You may have written that before the request was shown. To decide it, add its code: {codes}.',
   decisionUnclear: 'I could not read that as a decision. Start your answer with one of: {choices}.',
   decisionLate: 'That request has already been decided.',
   decisionExpired: 'That request has expired.',

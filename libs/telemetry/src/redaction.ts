@@ -1,3 +1,5 @@
+import { unescape } from 'node:querystring';
+
 // Shorter values would blank out ordinary words, and protect nothing.
 const SHORTEST_SECRET = 8;
 
@@ -7,6 +9,18 @@ const secrets = new Set<string>();
 export function rememberSecret(value: string): void {
   if (value.length < SHORTEST_SECRET || secrets.has(value)) return;
   secrets.add(value).add(JSON.stringify(value).slice(1, -1)).add(encodeURIComponent(value.toWellFormed()));
+}
+
+// In these schemes a user with no password is a token. Elsewhere it is only a name.
+const URL_SECRETS = /:\/\/[^\s/:@]*:([^\s/]+)@|\b(?:nats|tls|wss?|https?):\/\/([^\s/:@]+)@/g;
+
+/** The same for the password or token of each URL in this text. */
+export function rememberUrlSecrets(text: string): void {
+  for (const [, password, token] of text.matchAll(URL_SECRETS)) {
+    const written = password ?? token ?? '';
+    rememberSecret(written);
+    rememberSecret(unescape(written));
+  }
 }
 
 export function redact(text: string): string {

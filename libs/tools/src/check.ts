@@ -1,5 +1,5 @@
 import type { BotReading, Fault } from '@gatehouse/config';
-import { assignNames, unknownRuleFaults } from './name-faults.js';
+import { assignNames, switchedOffFaults, unknownRuleFaults } from './name-faults.js';
 import { loadToolFiles } from './tool-files.js';
 
 /** The faults that can be found with no server started. */
@@ -11,5 +11,6 @@ export async function checkTools(bot: BotReading): Promise<Fault[]> {
   const { owners, clashes } = assignNames(bot.toolFiles, offers);
   // An entry with faults of its own may have any tool.
   const ruleNames = offers.length === bot.mcpServers.size ? Object.keys(bot.agent?.approvals ?? {}) : [];
-  return [...faults, ...clashes, ...unknownRuleFaults(ruleNames, owners, offers)];
+  const switchedOff = offers.flatMap((offer) => switchedOffFaults(ruleNames, offer));
+  return [...faults, ...clashes, ...switchedOff, ...unknownRuleFaults(ruleNames, owners, offers)];
 }

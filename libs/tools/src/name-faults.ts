@@ -53,7 +53,27 @@ export function unknownRuleFaults(ruleNames: string[], owners: Map<string, Owner
     .map((name) => noSuchTool('agent.json', ['approvals', name], [...owners.keys()]));
 }
 
-/** The same for `approval` in a server's entry. */
+/** A rule under a tool's own name is meant to guard it, so `approval: false` beside it is a mistake. */
+export const switchedOffFault = (file: string, name: string): Fault => ({
+  file,
+  key: 'approval',
+  problem: `It lets "${name}" run unasked, though "approvals" in agent.json has a rule for that tool.`,
+  fix: 'Remove the rule, or let the tool ask.',
+});
+
+export function switchedOffFaults(
+  ruleNames: string[],
+  { config, names = [...config.approval.keys()] }: Offer,
+): Fault[] {
+  const { approval, file } = config;
+  return names
+    .filter((name) => name !== '*' && (approval.get(name) ?? approval.get('*')) === false)
+    .map((name) => nameForModels(config, name))
+    .filter((name) => ruleNames.includes(name))
+    .map((name) => switchedOffFault(file, name));
+}
+
+/** A name that no tool has, in `approval` in a server's entry. */
 export function unknownApprovalFaults({ config, names }: Offer): Fault[] {
   if (!names) return [];
   return [...config.approval.keys()]

@@ -6,10 +6,12 @@ import { type Bot, type Fault, FaultyBot, validate } from '@gatehouse/config';
 import { isObject, type Log, messageOf, type Tool } from '@gatehouse/core';
 import { definitionSchema, type ToolDefinition } from './definition.js';
 import { inputOf } from './input.js';
+import { switchedOffFault } from './name-faults.js';
 import { isUsableName } from './names.js';
 import { resultText } from './result-text.js';
 
 type ToolFile = Bot['toolFiles'][number];
+type Folder = Pick<Bot, 'folder' | 'toolFiles'> & { agent?: Pick<Bot['agent'], 'approvals'> };
 
 async function needsApproval(definition: ToolDefinition<unknown>, input: unknown, onError: (error: unknown) => void) {
   if (typeof definition.approval !== 'function') return definition.approval;
@@ -23,7 +25,7 @@ async function needsApproval(definition: ToolDefinition<unknown>, input: unknown
   }
 }
 
-async function loadTool(folder: string, { name, file }: ToolFile, log: Pick<Log, 'warn'>): Promise<Tool> {
+async function loadTool({ folder, agent }: Folder, { name, file }: ToolFile, log: Pick<Log, 'warn'>): Promise<Tool> {
   const path = join(folder, file);
   const exported = await importDefault(folder, path);
   if (!isObject(exported)) {
@@ -33,6 +35,8 @@ async function loadTool(folder: string, { name, file }: ToolFile, log: Pick<Log,
   const faults: Fault[] = [];
   validate(file, definitionSchema, exported, faults);
   const definition = exported as unknown as ToolDefinition<unknown>;
+  if (definition.approval === false && Object.hasOwn(agent?.approvals ?? {}, name))
+    faults.push(switchedOffFault(file, name));
   const input = faults.some(({ key }) => key === 'input')
     ? undefined
     : await inputOf(definition.input).catch((error: unknown) => {
@@ -57,19 +61,15 @@ async function loadTool(folder: string, { name, file }: ToolFile, log: Pick<Log,
 }
 
 /** The tools in `tools/`. A file that gives none leaves its reasons in `faults`. */
-export async function loadToolFiles(
-  { folder, toolFiles }: Pick<Bot, 'folder' | 'toolFiles'>,
-  log: Pick<Log, 'warn'>,
-  faults: Fault[],
-): Promise<Map<string, Tool>> {
+export async function loadToolFiles(bot: Folder, log: Pick<Log, 'warn'>, faults: Fault[]): Promise<Map<string, Tool>> {
   const tools = new Map<string, Tool>();
-  for (const entry of toolFiles) {
+  for (const entry of bot.toolFiles) {
     if (!isUsableName(entry.name)) {
       const fix = 'Rename the file: start with a letter, and use only letters, digits, hyphens and underscores.';
       faults.push({ file: entry.file, problem: 'Models refuse this as the name of a tool.', fix });
     }
     try {
-      tools.set(entry.name, await loadTool(folder, entry, log));
+      tools.set(entry.name, await loadTool(bot, entry, log));
     } catch (error) {
       if (!(error instanceof FaultyBot)) throw error;
       faults.push(...error.faults);

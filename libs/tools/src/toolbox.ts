@@ -3,7 +3,7 @@ import { type Log, settlesWithin, type Tool, type Toolbox } from '@gatehouse/cor
 import type { McpSource } from './mcp/source.js';
 import { startMcpSource } from './mcp/start.js';
 import { mcpTool } from './mcp/tool.js';
-import { assignNames, type Owner, unknownApprovalFaults, unknownRuleFaults } from './name-faults.js';
+import { assignNames, type Owner, switchedOffFaults, unknownApprovalFaults, unknownRuleFaults } from './name-faults.js';
 import { nameForModels } from './names.js';
 import { loadToolFiles } from './tool-files.js';
 
@@ -43,8 +43,10 @@ class BotToolbox implements Toolbox {
         }
       }
     }
-    const unknownRules = unknownRuleFaults(Object.keys(this.bot.agent.approvals), owners, offers);
-    return [...clashes, ...offers.flatMap(unknownApprovalFaults), ...unknownRules];
+    const ruleNames = Object.keys(this.bot.agent.approvals);
+    const unknownRules = unknownRuleFaults(ruleNames, owners, offers);
+    const switchedOff = offers.flatMap((offer) => switchedOffFaults(ruleNames, offer));
+    return [...clashes, ...offers.flatMap(unknownApprovalFaults), ...unknownRules, ...switchedOff];
   }
 
   /** Once the bot runs, a server's change must not stop it. Each fault is logged when it first shows. */

@@ -78,7 +78,7 @@ export function agentController(exposure: ExposureConfig): Type {
       if (!approval) throw new Refused(409, 'No such request is open in this thread.');
       if (open.length > 1) throw new BadInput('Several requests are open. Give the requestID of one.');
 
-      const label = body.decidedBy || userId;
+      const label = body.decidedBy || userId || 'caller';
       const voter = voterOf(this.bot, exposure.name, { id: label, name: label });
       const vote = async () => {
         const result = await decide(this.desk, { id: approval.id }, { ...body, voter });

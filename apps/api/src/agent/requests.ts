@@ -43,7 +43,7 @@ export function readRequest<Body extends CommonBody>(request: FastifyRequest, sc
   const body = parseBody(bodyOf(request), schema);
   const asking = {
     thread: body.threadId ?? body.conversationId ?? randomUUID(),
-    userId: body.userId ?? 'caller',
+    userId: body.userId ?? undefined,
     params: (body.params ?? undefined) as JsonObject | undefined,
   };
   return { body, asking };

@@ -4,7 +4,6 @@ import { bodyOf, MAX_BODY_BYTES } from '@gatehouse/routes';
 import { type NodeMcpRequestHandler, toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { checkHost } from './host-check.js';
 import { type Served, serverFor } from './server.js';
 
 const DRAIN_MS = 10_000;
@@ -15,7 +14,7 @@ export class McpEndpoint {
   private readonly handle: NodeMcpRequestHandler;
   private readonly inFlight = new Set<Promise<void>>();
 
-  constructor(private readonly served: Served) {
+  constructor(served: Served) {
     const onerror = (error: Error) =>
       served.log.debug({ exposure: served.exposure.name, error: messageOf(error) }, 'An MCP request failed');
     const options = { onerror, maxRequestBodySize: MAX_BODY_BYTES };
@@ -24,7 +23,6 @@ export class McpEndpoint {
   }
 
   async serve(request: FastifyRequest, reply: FastifyReply): Promise<void> {
-    checkHost(this.served.exposure, request);
     // The body has been read already. The SDK gets it as a stream again, and so words its own parse errors.
     const { method, url, headers } = request;
     const incoming = Object.assign(Readable.from([bodyOf(request)]), { method, url, headers });

@@ -1,5 +1,5 @@
 import { ruleFor } from '@gatehouse/approvals';
-import { type Bot, type ExposureConfig, type McpServerConfig, partsOf } from '@gatehouse/config';
+import { type Bot, type ExposureConfig, type McpServerConfig, membersOf } from '@gatehouse/config';
 import { approvalOf, nameForModels } from '@gatehouse/tools';
 import type { Tool } from '@modelcontextprotocol/server';
 
@@ -13,10 +13,7 @@ export function whyWithheld(bot: Bot, exposure: ExposureConfig, server: McpServe
   if (exposure.public) return 'a caller of a public exposure cannot give it';
 
   const { approvers, quorum = 1, notRequester, decisions } = ruleFor(bot, name);
-  const members = approvers?.flatMap((member) => {
-    const [kind, group] = partsOf(member);
-    return kind === 'group' ? (bot.agent.groups[group] ?? []) : member;
-  });
+  const members = approvers && membersOf(bot.agent, approvers);
   if (members && !members.includes(`${exposure.name}:*`)) return 'its rule names other approvers';
   if (quorum > 1) return `its rule asks for ${quorum} approvers`;
   if (notRequester) return 'its rule does not let the requester decide';

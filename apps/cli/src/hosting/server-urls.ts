@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError } from '@gatehouse/core';
 import { runningServers, type ServerName, type ServerUrls } from '@gatehouse/servers';
-import { rememberSecret } from '@gatehouse/telemetry';
+import { rememberUrlSecrets } from '@gatehouse/telemetry';
 
 export const SERVERS: Record<ServerName, { label: string; variable: string; example: string }> = {
   nats: { label: 'NATS', variable: 'GATEHOUSE_NATS_URL', example: 'nats://user:password@host:4222' },
@@ -29,7 +29,7 @@ export function givenUrls(): Partial<ServerUrls> {
     if (!url) continue;
     const parsed = /^\w+:\/\//.test(url) ? URL.parse(url.split(/,(?=\s*\w+:\/\/)/)[0] ?? '') : null;
     if (!parsed) throw new SetupError(`${variable} is not a URL. Write it as ${example}.`);
-    rememberSecret(parsed.password);
+    rememberUrlSecrets(url);
     urls[name] = url;
   }
   return urls;

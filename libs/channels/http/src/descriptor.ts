@@ -33,6 +33,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
     'POST {"text": "hello", "userID": "...", "threadID": "..."} to /gateways/<name>/events.',
     'Take replies at callbackUrl, or poll /gateways/<name>/replies?threadID=...',
   ],
+  whileDown: 'The request fails, and your program sends it again.',
   servesPrograms: true,
   trustsSecretHolder: true,
 };

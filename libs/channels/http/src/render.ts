@@ -3,9 +3,10 @@ import type { JsonObject, NoticeName, Outgoing } from '@gatehouse/core';
 const NOTICE_TYPES: Partial<Record<NoticeName, string>> = {
   busy: 'message.rejected',
   overQuota: 'message.rejected',
-  unlinked: 'message.rejected',
+  notAllowed: 'message.rejected',
   empty: 'message.rejected',
   failed: 'execution.failed',
+  failedMidway: 'execution.failed',
   undeliverable: 'execution.failed',
   interrupted: 'execution.cancelled',
   cancelled: 'execution.cancelled',

@@ -19,5 +19,6 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
     'Read the replies at /gateways/<name>/replies?threadID=...',
     'Keep it to tests: it checks no signature, so whoever reaches the port can write as anyone and read every reply.',
   ],
+  whileDown: 'The request fails.',
   servesPrograms: true,
 };

@@ -1,6 +1,6 @@
 import type { ChannelDescriptor } from '@gatehouse/core';
 import { z } from 'zod';
-import { isWildcard } from '../allow-from.js';
+import { fixesDomain, isWildcard } from '../allow-from.js';
 import { sessionSchema } from './agent.js';
 import { addFault, checkSecretKeys, despiteOtherFaults, schemaKey, secretKeys } from './values.js';
 
@@ -22,25 +22,28 @@ const hostName = z.string().refine((host) => URL.parse(`http://${host}`)?.hostna
   params: { fix: 'Write it in lower case with no scheme or port, such as "bot.example.com".' },
 });
 
+function quotaSchema(forWhom: string) {
+  const limit = z.int().positive().optional().describe(forWhom);
+  return z.union([z.literal(false), z.strictObject({ messagesPerMinute: limit, messagesPerHour: limit })], {
+    error: 'Write false, or an object such as {"messagesPerMinute": 20}.',
+  });
+}
+
 export const exposureSchema = z
   .strictObject({
     ...schemaKey,
     exposes: z.enum(['agent', 'mcp']),
     path: exposurePath,
     target: z.string().min(1).optional().describe('For "mcp": the name of the entry in mcp/ to serve'),
-    allowedHosts: z
-      .array(hostName)
-      .optional()
-      .describe('For "mcp": the host names that callers use, besides localhost'),
+    allowedHosts: z.array(hostName).optional().describe('The host names that callers use, besides localhost'),
     ...secretKeys('apiKey', 'the key that callers must send'),
     public: z.boolean().default(false).describe('Open to everyone, with no key'),
+    quota: quotaSchema('For all callers together').optional().describe('For "agent": limits on use, or false for none'),
     gatewaySession: sessionSchema.optional(),
   })
   .superRefine((exposure, context) => {
     checkSecretKeys(exposure, context, 'apiKey');
-    for (const key of exposure.exposes === 'mcp'
-      ? (['gatewaySession'] as const)
-      : (['target', 'allowedHosts'] as const)) {
+    for (const key of exposure.exposes === 'mcp' ? (['gatewaySession', 'quota'] as const) : (['target'] as const)) {
       if (exposure[key] !== undefined) addFault(context, key, 'This kind of exposure has no such key.', 'Remove it.');
     }
     if (exposure.public === true && (exposure.apiKeyEnvVar ?? exposure.apiKeyFile) !== undefined) {
@@ -48,18 +51,7 @@ export const exposureSchema = z
     }
   }, despiteOtherFaults);
 
-const quotaSchema = z.union(
-  [
-    z.literal(false),
-    z.strictObject({
-      messagesPerMinute: z.int().positive().optional().describe('For each sender'),
-      messagesPerHour: z.int().positive().optional().describe('For each sender'),
-    }),
-  ],
-  { error: 'Write false, or an object such as {"messagesPerMinute": 20}.' },
-);
-
-function commonKeys({ sender, vouches }: ChannelDescriptor) {
+function commonKeys({ sender, vouches, servesPrograms }: ChannelDescriptor) {
   const allowed = z
     .union([z.string(), z.int()], { error: 'Write the id in quotes.' })
     .refine(
@@ -70,7 +62,11 @@ function commonKeys({ sender, vouches }: ChannelDescriptor) {
           fix: `Write "*" for everyone, a pattern with *, or: ${[sender.hint, vouches?.hint].filter(Boolean).join('; or ')}`,
         },
       },
-    );
+    )
+    .refine((entry) => servesPrograms || !/\*.*@|@.*\*/.test(String(entry)) || fixesDomain(String(entry)), {
+      error: 'Anyone could get an address that fits this pattern.',
+      params: { fix: 'Spell out the domain, as in "*@example.com" or "*@*.example.com".' },
+    });
   return {
     ...schemaKey,
     allowFrom: z.array(allowed).default([]).describe('Who may talk to the agent. Nobody, until named'),
@@ -78,7 +74,7 @@ function commonKeys({ sender, vouches }: ChannelDescriptor) {
       .enum(['public', 'staff'])
       .optional()
       .describe('Who reads along. "public" hides what is internal, and has tighter quotas'),
-    quota: quotaSchema.optional().describe('Limits on use, or false for none'),
+    quota: quotaSchema('For each sender').optional().describe('Limits on use, or false for none'),
     pacing: z.boolean().default(true).describe("Keep sends under the platform's rate limits"),
     liveReplies: z.boolean().default(true).describe('Show typing and a growing reply, where the platform can'),
     requireMention: z.boolean().default(true).describe('In groups, answer only when addressed'),

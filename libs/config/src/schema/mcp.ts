@@ -1,6 +1,6 @@
 import { isObject } from '@gatehouse/core';
 import { z } from 'zod';
-import { addFault, checkSecretKeys, despiteOtherFaults, schemaKey, secretKeys } from './values.js';
+import { addFault, checkSecretKeys, despiteOtherFaults, schemaKey, SECRET_NAME, secretKeys } from './values.js';
 
 const SECRET_SHAPES = [
   /\b(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AKIA|AIza|eyJ)(?=[\w-]*\d)[\w-]{16,}/,
@@ -8,7 +8,6 @@ const SECRET_SHAPES = [
   /\bBearer\s+[\w.~+/-]{8,}/,
   /(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=[a-z\d]*[A-Z])(?=[A-Z\d]*[a-z])[A-Za-z\d]{32,}/,
 ];
-const SECRET_NAME = /(token|secret|password|passwd|(^|[_-])(pass|pat)|(api|access|secret|private)[_-]?key)$/i;
 const PASS_IT_ON = 'Write {"valueEnvVar": "MY_TOKEN"} or {"valueFile": "<path>"} here, and keep the value there.';
 
 /** `name` is what the value is given as: a variable, or the flag before it. */

@@ -1,6 +1,8 @@
 import ms from 'ms';
 import { z } from 'zod';
 
+export const SECRET_NAME = /(token|secret|password|passwd|(^|[_-])(pass|pat)|(api|access|secret|private)[_-]?key)$/i;
+
 // Tokens are mixed in case or have a long run with digits. Variables' names are neither.
 const isVariableName = (value: string) =>
   /^[A-Z_][A-Z\d_]*$/.test(value) && !value.split('_').some((run) => run.length >= 20 && /\d/.test(run));

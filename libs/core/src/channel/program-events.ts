@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { parseBody } from '../body.js';
 import type { Channel } from './channel.js';
+import type { Sender } from './events.js';
 import { inlineFiles } from './inline-files.js';
 import type { Parsed, WebhookRequest } from './intake.js';
 
@@ -17,7 +18,9 @@ export const programAddressOf: NonNullable<Channel['addressOf']> = (threadID) =>
   address: { threadID, conversationID: threadID },
 });
 
-const ANONYMOUS = 'anonymous';
+/** Whoever a program says is writing. With no label, everyone there writes under one id. */
+export const labelledSender = (label: string | null | undefined, everyone: string): Sender =>
+  label ? { id: label, name: label } : { id: everyone, name: everyone, shared: true };
 
 const eventSchema = z
   .object({
@@ -35,15 +38,15 @@ export function parseProgramEvent(connection: string, { body }: WebhookRequest):
   const event = parseBody(body, eventSchema);
   const id = event.id ?? randomUUID();
   const threadID = event.threadID ?? event.conversationID ?? randomUUID();
-  const userID = event.userID ?? ANONYMOUS;
+  const sender = labelledSender(event.userID, 'anonymous');
   return {
     events: [
       {
         kind: 'message',
         platformId: id,
         thread: { key: threadID, isGroup: false },
-        sender: { id: userID, name: userID },
-        replyTo: { threadID, conversationID: event.conversationID ?? threadID, userID, messageID: id },
+        sender,
+        replyTo: { threadID, conversationID: event.conversationID ?? threadID, userID: sender.id, messageID: id },
         text: event.text ?? '',
         attachments: event.files,
         addressed: true,

@@ -5,13 +5,15 @@ import type { Database } from '../database.js';
 export interface GrantScope {
   person: string;
   tool: string;
+  /** It is part of the grant's id, so a tool that has changed finds none. */
+  toolVersion: string;
   threadId?: string;
 }
 
 export type NewGrant = GrantScope & { id: string; grantedBy: string };
 
-export const grantIdOf = ({ person, tool, threadId = '' }: GrantScope): string =>
-  derivedId('grant', person, tool, threadId);
+export const grantIdOf = ({ person, tool, toolVersion, threadId = '' }: GrantScope): string =>
+  derivedId('grant', person, tool, toolVersion, threadId);
 
 export class Grants {
   constructor(private readonly database: Database) {}
@@ -29,6 +31,15 @@ export class Grants {
       omit: { workspaceId: true },
       orderBy: { createdAt: 'asc' },
     });
+  }
+
+  /** Forgets those that were given for another version of a tool. */
+  async revokeOutdated(tool: string, toolVersion: string): Promise<void> {
+    const prisma = await this.database.prisma();
+    const outdated = (await prisma.grant.findMany({ where: { tool } })).filter(
+      ({ id, person, threadId }) => id !== grantIdOf({ person, tool, toolVersion, threadId: threadId ?? undefined }),
+    );
+    if (outdated.length > 0) await prisma.grant.deleteMany({ where: { id: { in: outdated.map(({ id }) => id) } } });
   }
 
   /** Whether there was one. */

@@ -175,11 +175,13 @@ export class Deliveries {
     return (delivery?.sentIds ?? []) as string[];
   }
 
-  /** What a thread has been sent, in the order of sending. */
+  /** What a thread has been sent, in the order of sending. Nothing when `after` is not among it. */
   async sentTo(threadId: string, page: { after?: string; size: number }) {
     const prisma = await this.database.prisma();
+    const where = { threadId, finishedAt: { not: null } };
+    if (page.after && (await prisma.delivery.count({ where: { ...where, id: page.after } })) === 0) return undefined;
     return prisma.delivery.findMany({
-      where: { threadId, finishedAt: { not: null } },
+      where,
       select: { id: true, kind: true, text: true, details: true, finishedAt: true },
       orderBy: [{ finishedAt: 'asc' }, { seq: 'asc' }],
       take: page.size,

@@ -27,8 +27,11 @@ const LINK_BY_EMAIL = {
   name: 'link-by-email',
   text: `
     INSERT INTO links (workspace_id, realm, sender_id, user_id, label, method)
-    SELECT $1, $2, $3, id, $5, 'email' FROM users WHERE workspace_id = $1 AND email = lower($4) AND role IS NOT NULL
-    ON CONFLICT DO NOTHING RETURNING user_id AS id`,
+    SELECT workspace, realm, "senderId", u.id, label, 'email'
+    FROM json_to_recordset($1) AS a (workspace text, realm text, "senderId" text, email text, label text)
+    JOIN users u ON u.workspace_id = workspace AND u.email = lower(a.email) AND role IS NOT NULL
+    ORDER BY u.id
+    ON CONFLICT DO NOTHING RETURNING workspace_id AS workspace, realm, sender_id AS "senderId"`,
 };
 
 export class People {
@@ -53,17 +56,9 @@ export class People {
     return (await this.database.query<{ user: User }>(BY_ID, id, workspace))[0]?.user;
   }
 
-  /** Links an account to the member who has this address, if there is one. */
-  async linkByEmail({ workspace, realm, senderId }: Account, email: string, label: string): Promise<User | undefined> {
-    const [link] = await this.database.query<{ id: string }>(
-      LINK_BY_EMAIL,
-      workspace,
-      realm,
-      senderId,
-      email,
-      cleanText(label),
-    );
-    return link && this.find(workspace, link.id);
+  /** Links each account to the member who has its address, if there is one. Gives the accounts that it linked. */
+  linkByEmail(accounts: (Account & { email: string; label: string })[]): Promise<Account[]> {
+    return this.database.query<Account>(LINK_BY_EMAIL, toCleanJson(accounts));
   }
 
   /** Links are one to one, so this one takes the place of any that the account or the user has in the realm. */
@@ -72,7 +67,7 @@ export class People {
     await prisma.$transaction([
       prisma.link.deleteMany({ where: { workspaceId, realm, OR: [{ senderId }, { userId }] } }),
       prisma.link.createMany({
-        data: { workspaceId, realm, senderId, userId, label, method: 'code' },
+        data: { workspaceId, realm, senderId, userId, label: cleanText(label), method: 'code' },
         skipDuplicates: true,
       }),
     ]);
@@ -89,7 +84,7 @@ export class People {
   /** The workspace's owner, who is made with this name if it has none. */
   async ensureOwner(workspaceId: string, name: string): Promise<User> {
     const prisma = await this.database.prisma();
-    await prisma.user.createMany({ data: { workspaceId, name, role: 'owner' }, skipDuplicates: true });
+    await prisma.user.createMany({ data: { workspaceId, name: cleanText(name), role: 'owner' }, skipDuplicates: true });
     return (await this.ownerOf(workspaceId)) as User;
   }
 }

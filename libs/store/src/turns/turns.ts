@@ -87,13 +87,15 @@ const RELEASE = {
 };
 
 // Only a turn that was asked for before the stop, so that a stop which comes late or twice ends no later one.
+// The turn that carries out a decision is not its requester's to stop.
 const ASK_TO_STOP = {
   name: 'ask-turn-to-stop',
   text: `
     UPDATE turns t SET interrupted = true, stop_notice = 'cancelled'
     WHERE id = (SELECT id FROM turns WHERE thread_id = $1 AND ${OPEN_TURN} ORDER BY seq LIMIT 1)
       AND finished_at IS NULL AND sender_id = coalesce($3, sender_id)
-      AND (SELECT received_at FROM messages WHERE id = t.id) <= to_timestamp($2::float8 / 1000)
+      AND (SELECT received_at <= to_timestamp($2::float8 / 1000) AND ($3 IS NULL OR outcome <> 'outcome')
+           FROM messages WHERE id = t.id)
     RETURNING id`,
 };
 
