@@ -5,6 +5,7 @@ export * from './connectors.js';
 export * from './deployment.js';
 export * from './link.js';
 export * from './load.js';
+export * from './people.js';
 export * from './platforms.js';
 export * from './scripted-model.js';
 export * from './servers.js';
