@@ -1,4 +1,4 @@
-import type { LocalServers, ServerName } from '@gatehouse/servers';
+import type { ServerName } from '@gatehouse/servers';
 import { Bus } from '@gatehouse/bus';
 import { until } from '@gatehouse/testing';
 import { Redis } from 'ioredis';
@@ -6,7 +6,7 @@ import pg from 'pg';
 import { botFolder, type Files } from './bot-folder.js';
 import { atEnd } from './clean-up.js';
 import { Command, type Env, gatehouse } from './command.js';
-import { serversIn, silentLog } from './servers.js';
+import { serversIn, silentLog, type TestServers } from './servers.js';
 
 export const SERVICES = ['webhooks', 'connector', 'orchestrator', 'runner', 'egress', 'api'];
 
@@ -54,7 +54,7 @@ export class Deployment {
 
   private constructor(
     readonly folder: string,
-    readonly servers: LocalServers,
+    readonly servers: TestServers,
     env: Env,
   ) {
     const { nats, redis, database } = servers.urls;
@@ -116,10 +116,8 @@ export class Deployment {
   }
 
   /** Resolves once the server has been killed and started again. */
-  async crash(server: ServerName): Promise<void> {
-    const pid = await until(() => this.servers.pids()[server]);
-    process.kill(pid, 'SIGKILL');
-    await until(() => (this.servers.pids()[server] ?? pid) !== pid);
+  crash(server: ServerName): Promise<void> {
+    return this.servers.crash(server);
   }
 
   async wipeRedis() {

@@ -5,3 +5,4 @@ export * from './files/transcriber.js';
 export * from './user-code.js';
 export * from './window.js';
 export { createModel } from './models/index.js';
+export type { AgentFunction, AgentInput, AgentOutput } from './code-model.js';

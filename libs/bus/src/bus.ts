@@ -5,6 +5,7 @@ import { type JetStreamManager, jetstreamManager } from '@nats-io/jetstream';
 import { connect, type NatsConnection } from '@nats-io/transport-node';
 import { Ingress } from './ingress.js';
 import { Overflow } from './overflow.js';
+import { raiseReplicas } from './replicas.js';
 import { Signal, type Snapshot, type TurnSignal } from './signals.js';
 import { ensureInboundStream, INBOUND_STREAM } from './stream.js';
 
@@ -79,6 +80,7 @@ export class Bus {
     });
     try {
       const manager = await jetstreamManager(nats);
+      await raiseReplicas(manager);
       return new Bus(nats, manager, await ensureInboundStream(manager), log);
     } catch (error) {
       await nats.close();

@@ -4,3 +4,4 @@ export * from './jetstream-transport.js';
 export type { Snapshot, TurnSignal } from './signals.js';
 export * from './vault.js';
 export * from './log-relay.js';
+export { natsReplicas } from './replicas.js';

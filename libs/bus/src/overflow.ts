@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { JetStreamClient, JsMsg } from '@nats-io/jetstream';
 import type { ObjectStore } from '@nats-io/obj';
 import { headers, type MsgHdrs } from '@nats-io/transport-node';
+import { natsReplicas } from './replicas.js';
 
 const BUCKET = 'gatehouse-overflow';
 const HEADER = 'Gatehouse-Object';
@@ -35,6 +36,9 @@ export class Overflow {
 
   private async store(): Promise<ObjectStore> {
     const { Objm } = await import('@nats-io/obj');
-    return (this.opened ??= await new Objm(this.jetstream).create(BUCKET, { max_bytes: MAX_BYTES }));
+    return (this.opened ??= await new Objm(this.jetstream).create(BUCKET, {
+      max_bytes: MAX_BYTES,
+      replicas: natsReplicas() ?? 1,
+    }));
   }
 }

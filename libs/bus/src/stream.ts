@@ -5,6 +5,7 @@ import {
   RetentionPolicy,
   StorageType,
 } from '@nats-io/jetstream';
+import { natsReplicas } from './replicas.js';
 
 export const INBOUND_STREAM = 'GATEHOUSE_IN';
 const PARTITIONS = 8;
@@ -20,6 +21,7 @@ export async function ensureInboundStream(manager: JetStreamManager): Promise<st
       subjects: Array.from({ length: PARTITIONS }, (_, partition) => `in.${partition}`),
       retention: RetentionPolicy.Workqueue,
       storage: StorageType.File,
+      num_replicas: natsReplicas() ?? 1,
       max_bytes: MAX_BYTES,
       discard: DiscardPolicy.New,
     });

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { SetupError } from '@gatehouse/core';
 import type { JetStreamClient } from '@nats-io/jetstream';
 import type { KV } from '@nats-io/kv';
+import { natsReplicas } from './replicas.js';
 
 const BUCKET = 'gatehouse-credentials';
 const SHORTEST_KEY = 32;
@@ -98,6 +99,8 @@ export class Vault {
 
   private async open(): Promise<KV> {
     const { Kvm } = await import('@nats-io/kv');
-    return (this.bucket ??= await new Kvm(this.jetstream).create(BUCKET, { history: 1 }));
+    // A direct read may be answered by a copy that is behind.
+    const options = { history: 1, replicas: natsReplicas() ?? 1, allow_direct: false };
+    return (this.bucket ??= await new Kvm(this.jetstream).create(BUCKET, options));
   }
 }

@@ -12,3 +12,4 @@ export { membersOf, partsOf } from './references.js';
 export * from './schema/approvals.js';
 export * from './run-time.js';
 export { duration } from './schema/values.js';
+export * from './setting.js';

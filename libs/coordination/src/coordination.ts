@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { messageOf } from '@gatehouse/core';
 import type { Logger } from '@gatehouse/telemetry';
 import { Redis } from 'ioredis';
@@ -5,6 +6,13 @@ import { Leases } from './leases.js';
 import { LinkCodes } from './link-codes.js';
 import { RateLimits } from './rate-limits.js';
 import { TurnQueue } from './turn-queue.js';
+
+/** Hosted servers choose their certificate by the name that the client sends, and ioredis sends none by itself. */
+function tlsOf(url: string) {
+  const { protocol, hostname } = new URL(url);
+  const isName = !isIP(hostname) && !hostname.startsWith('[');
+  return protocol === 'rediss:' && isName ? { tls: { servername: hostname } } : {};
+}
 
 /** All that lives in Redis, all of which may be forgotten. */
 export class Coordination {
@@ -35,6 +43,9 @@ export class Coordination {
       connectTimeout: 5000,
       commandTimeout: 3000,
       retryStrategy: () => 250,
+      // After a failover the old primary stays up as a replica, and the address leads to the new one.
+      reconnectOnError: ({ message }) => message.includes('READONLY'),
+      ...tlsOf(url),
     });
     // The event has the cause. The rejection only says that the connection closed.
     let cause: unknown;

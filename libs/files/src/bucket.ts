@@ -1,4 +1,4 @@
-import type { Bus } from '@gatehouse/bus';
+import { type Bus, natsReplicas } from '@gatehouse/bus';
 import { type FileRef, messageOf } from '@gatehouse/core';
 import { JetStreamApiError } from '@nats-io/jetstream';
 import type { ObjectStore } from '@nats-io/obj';
@@ -119,6 +119,7 @@ export class Bucket {
     const store = await new Objm(manager.jetstream()).create(BUCKET, {
       ttl: wanted.max_age,
       max_bytes: wanted.max_bytes,
+      replicas: natsReplicas() ?? 1,
     });
     const { config } = await manager.streams.info(STREAM);
     if (config.max_age !== wanted.max_age || config.max_bytes !== wanted.max_bytes)

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { settingOf } from '@gatehouse/config';
 import { codeOf } from '@gatehouse/core';
 import { rememberSecret } from '@gatehouse/telemetry';
 
@@ -9,7 +10,9 @@ const fileIn = (dataDir: string) => join(dataDir, 'sealing-key');
 /** GATEHOUSE_SEALING_KEYS, newest first, and last the key that `up` made for itself, if there is one. */
 export function sealingKeysOf(dataDir: string): string[] {
   const own = existsSync(fileIn(dataDir)) ? readFileSync(fileIn(dataDir), 'utf8') : '';
-  const keys = [...(process.env.GATEHOUSE_SEALING_KEYS ?? '').split(','), own].map((key) => key.trim()).filter(Boolean);
+  const keys = [...(settingOf('GATEHOUSE_SEALING_KEYS') ?? '').split(','), own]
+    .map((key) => key.trim())
+    .filter(Boolean);
   keys.forEach(rememberSecret);
   return keys;
 }

@@ -19,6 +19,7 @@ async function reach<T>(name: ServerName, connecting: Promise<T>): Promise<T> {
   try {
     return await connecting;
   } catch (error) {
+    if (error instanceof SetupError) throw error;
     const { label, variable } = SERVERS[name];
     const start = name === 'nats' ? 'Start it with JetStream on' : 'Start it';
     throw new SetupError(

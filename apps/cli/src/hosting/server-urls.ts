@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { settingOf } from '@gatehouse/config';
 import { SetupError } from '@gatehouse/core';
 import { runningServers, type ServerName, type ServerUrls } from '@gatehouse/servers';
 import { rememberUrlSecrets } from '@gatehouse/telemetry';
@@ -25,7 +26,7 @@ export function givenUrls(): Partial<ServerUrls> {
   const urls: Partial<ServerUrls> = {};
   for (const name of NAMES) {
     const { variable, example } = SERVERS[name];
-    const url = process.env[variable];
+    const url = settingOf(variable);
     if (!url) continue;
     const parsed = /^\w+:\/\//.test(url) ? URL.parse(url.split(/,(?=\s*\w+:\/\/)/)[0] ?? '') : null;
     if (!parsed) throw new SetupError(`${variable} is not a URL. Write it as ${example}.`);
