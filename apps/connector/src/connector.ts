@@ -44,8 +44,10 @@ export class Connector implements OnApplicationBootstrap, OnModuleDestroy {
     for (const [type, group] of Map.groupBy(ours, ({ config }) => config.type)) {
       const names = this.groups.get(type)?.names ?? [];
       for (const { name } of group) names.push(name);
-      if (!this.groups.has(type))
-        this.groups.set(type, { names, leave: this.coordination.leases.share(leaseGroupOf(type), names, this.hold) });
+      if (this.groups.has(type)) continue;
+      this.groups.set(type, { names, leave: this.coordination.leases.share(leaseGroupOf(type), names, this.hold) });
+      // What cannot be loaded fails `listen` too, which reports it.
+      group[0]?.channel.listenPolicy?.preload?.().catch(() => undefined);
     }
   }
 

@@ -7,6 +7,8 @@ import { defineScript, NOW, type Script } from './script.js';
 
 const LEASE_MS = 5000;
 const RENEW_EVERY_MS = 400;
+// A renewal is also how a replica learns that a peer has left, and that wait is most of a handover's gap.
+const RENEW_AMONG_PEERS_MS = 200;
 const HANDOVER_MS = 3000;
 
 /** Does the leased work until the signal aborts. */
@@ -78,7 +80,7 @@ class Member {
       } catch (error) {
         this.log.warnSparingly({ error: messageOf(error) }, 'Redis did not renew a lease');
       }
-      await pause(RENEW_EVERY_MS, this.leaving.signal);
+      await pause(this.hasPeers ? RENEW_AMONG_PEERS_MS : RENEW_EVERY_MS, this.leaving.signal);
     }
   }
 

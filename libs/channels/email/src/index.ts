@@ -4,7 +4,7 @@ import { addressOf } from './address.js';
 import { descriptor } from './descriptor.js';
 import { diagnose } from './diagnose.js';
 import { download } from './fetch.js';
-import { listen } from './listen.js';
+import { listen, preload } from './listen.js';
 import { format } from './render.js';
 import { MAX_FILE_BYTES, PACE, send, SMTP_TIMEOUT_MS } from './send.js';
 import { SentMail } from './sent-mail.js';
@@ -19,7 +19,11 @@ const email: ChannelType<typeof descriptor.settings.shape> = {
     const sentMail = new SentMail(context.state);
     return {
       listen: (intake) => listen(account, sentMail, intake),
-      listenPolicy: { silenceMs: context.settings.pollIntervalSeconds * 1000 + POLL_ALLOWANCE_MS, task: 'idle' },
+      listenPolicy: {
+        silenceMs: context.settings.pollIntervalSeconds * 1000 + POLL_ALLOWANCE_MS,
+        task: 'idle',
+        preload,
+      },
       download: (attachment, signal) => download(account, attachment, signal),
       format,
       send: (message) => send(account, sentMail, message),

@@ -4,6 +4,9 @@ import { type Inbox, openInbox } from './imap.js';
 import { InboxReader } from './reader.js';
 import type { SentMail } from './sent-mail.js';
 
+export const preload = (): Promise<unknown> =>
+  Promise.all([import('imapflow'), import('postal-mime'), import('html-to-text'), import('email-reply-parser')]);
+
 export async function listen(account: Account, sentMail: SentMail, intake: Intake): Promise<void> {
   let inbox: Inbox | undefined;
   try {

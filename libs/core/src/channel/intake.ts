@@ -23,6 +23,8 @@ export interface ListenPolicy {
   task?: string;
   /** Two replicas may listen at once, so on a handover the old one stays until the new one is healthy. */
   overlaps?: boolean;
+  /** Loads what `listen` imports late. Every connector calls it at its start, so that a takeover does not wait for it. */
+  preload?(): Promise<unknown>;
   /** Between reconnects. From half a second to 30 s unless given. */
   backoff?: { firstMs: number; maxMs: number };
 }
