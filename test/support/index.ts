@@ -10,3 +10,4 @@ export * from './platforms.js';
 export * from './scripted-model.js';
 export * from './servers.js';
 export * from './tool-bot.js';
+export * from './observed-bot.js';

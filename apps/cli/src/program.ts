@@ -17,6 +17,8 @@ function wholeNumber(least: number, most: number) {
 
 const port = () =>
   new Option('--port <number>', 'the port to serve on').argParser(portNumber).default(3000).env('PORT');
+const metricsPort = () =>
+  new Option('--metrics-port <number>', 'the port to serve /metrics on; off unless given').argParser(portNumber);
 const json = () => new Option('--json', 'print JSON');
 
 // Each command loads only its own code, so that `check` does not wait for what `up` needs.
@@ -42,6 +44,7 @@ program
   .description('run every service in one process, with NATS, Redis and Postgres unless their URLs are set')
   .addArgument(folder())
   .addOption(port())
+  .addOption(metricsPort())
   .option('--host <address>', 'the address to serve on', '127.0.0.1')
   .action(async (path, options) => (await import('./commands/up.js')).up(path, options));
 
@@ -53,6 +56,7 @@ program
   .addArgument(new Argument('<service>').choices(SERVICES))
   .addArgument(folder())
   .addOption(port())
+  .addOption(metricsPort())
   .option('--host <address>', 'the address to serve on, such as 0.0.0.0 in a container', '127.0.0.1')
   .option('--types <types>', 'the channel types that a connector takes, with commas between', (list) => list.split(','))
   .action(async (service, path, options) => (await import('./commands/run.js')).run(service, path, options));

@@ -11,7 +11,7 @@ import {
 } from '@gatehouse/core';
 import { withFiles } from '@gatehouse/files';
 import { type ClaimedDelivery, type Deliveries, noticeTo, SEND_START_MS } from '@gatehouse/store';
-import { redact } from '@gatehouse/telemetry';
+import { observer, redact } from '@gatehouse/telemetry';
 import type { Lane } from './lane.js';
 import { type Remainder, remainderOf } from './live/draft-ending.js';
 import { type Part, partsOfOutcome, partsOfReply, partsOfRequest } from './parts.js';
@@ -34,7 +34,11 @@ export class DeliveryRun {
     this.deliveries = lane.tools.store.deliveries;
   }
 
-  async run(): Promise<void> {
+  run(): Promise<void> {
+    return observer?.deliver(this.lane.connection.name, this.delivery, () => this.attempt()) ?? this.attempt();
+  }
+
+  private async attempt(): Promise<void> {
     const { delivery, lane } = this;
     try {
       const parts = await this.parts();
@@ -50,6 +54,7 @@ export class DeliveryRun {
       return this.retryOrGiveUp(error);
     }
     lane.report();
+    observer?.sent(lane.connection.name, delivery);
     // First, so that a request never counts as sent while its scripted answer is still to come.
     if (delivery.kind === 'approval') await lane.playScript(delivery.details.request);
     await this.deliveries.markSent(delivery);
@@ -191,10 +196,16 @@ export class DeliveryRun {
         : new ChannelFailure(sendStartedAt ? 'uncertain' : 'rejected', messageOf(error), { timedOut: true });
     const cause = redact(failure.message);
     const plan = planRetry(delivery, failure, sendingForMs);
+    observer?.sendFailed(lane.connection.name, failure.kind, !!plan.giveUp);
 
     if (plan.giveUp) {
       lane.connection.log.error({ delivery: delivery.id, error: cause }, 'Gave up on a reply');
-      const to = { connection: lane.connection.name, threadId: delivery.threadId, address: delivery.address };
+      const to = {
+        connection: lane.connection.name,
+        threadId: delivery.threadId,
+        address: delivery.address,
+        trace: delivery.trace,
+      };
       const isAwaited = (delivery.kind === 'reply' || delivery.kind === 'approval') && !failure.details.untilTheyWrite;
       await this.deliveries.markFailed(
         delivery,

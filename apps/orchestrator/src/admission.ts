@@ -2,6 +2,7 @@ import { Bus } from '@gatehouse/bus';
 import { Coordination } from '@gatehouse/coordination';
 import { type Bounce, type Envelope, escapeMarkdown, noticeOf } from '@gatehouse/core';
 import { type Arrival, Store, type Verdict } from '@gatehouse/store';
+import { observer } from '@gatehouse/telemetry';
 import { Injectable } from '@nestjs/common';
 import { ChatDecisions, choiceIn } from './chat-decisions.js';
 import { commandIn, Commands } from './commands.js';
@@ -36,7 +37,10 @@ export class Admission {
       }
       await this.admitQuestions(await this.meantForUs(questions));
       questions = [];
-      for (const incoming of await this.meantForUs([envelope])) await this.actOn(incoming);
+      for (const incoming of await this.meantForUs([envelope])) {
+        const act = () => this.actOn(incoming);
+        await (observer?.act(incoming.envelope, act) ?? act());
+      }
     }
     await this.admitQuestions(await this.meantForUs(questions));
   }
@@ -80,8 +84,9 @@ export class Admission {
 
   private async noteBounce({ envelope, connection }: Incoming, { key, reason }: Bounce): Promise<void> {
     const isNews = await this.store.deliveries.bounce(envelope.connection, key, reason);
-    if (isNews)
-      connection?.log.error({ delivery: key, error: reason }, 'The platform took a reply, and could not deliver it');
+    if (!isNews) return;
+    observer?.undelivered(envelope.connection, 'bounced');
+    connection?.log.error({ delivery: key, error: reason }, 'The platform took a reply, and could not deliver it');
   }
 
   private async admitQuestions(questions: Incoming[]): Promise<void> {
@@ -116,7 +121,8 @@ export class Admission {
 
   private async storeAndWake(arrivals: Arrival[]): Promise<void> {
     if (arrivals.length === 0) return;
-    const verdicts = await this.store.messages.admit(arrivals);
+    const admit = () => this.store.messages.admit(arrivals);
+    const verdicts = await (observer?.admit(arrivals, admit) ?? admit());
     arrivals.forEach(({ envelope }, index) => this.wake(envelope, verdicts[index]));
   }
 

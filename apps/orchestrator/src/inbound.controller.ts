@@ -1,7 +1,7 @@
 import { INBOUND_PATTERN } from '@gatehouse/bus';
 import { BadInput, type Envelope, ENVELOPE_VERSION, messageOf, parseJson, workspaceOf } from '@gatehouse/core';
 import { isBadData, Store } from '@gatehouse/store';
-import { Logger } from '@gatehouse/telemetry';
+import { Logger, observer } from '@gatehouse/telemetry';
 import { Controller } from '@nestjs/common';
 import { EventPattern } from '@nestjs/microservices';
 import { Admission } from './admission.js';
@@ -49,6 +49,7 @@ export class InboundController {
 
   private async setAside(line: string, reason: string): Promise<void> {
     await this.store.messages.setAside(line, reason);
+    observer?.eventSetAside();
     this.log.error({ reason }, 'An event could not be stored as a message, and was set aside');
     try {
       await this.admission.admitAsFailed(envelopeIn(line));

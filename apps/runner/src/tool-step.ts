@@ -14,7 +14,7 @@ import {
 } from '@gatehouse/core';
 import type { Given, TurnFiles } from '@gatehouse/files';
 import type { Approval } from '@gatehouse/store';
-import { redact } from '@gatehouse/telemetry';
+import { observer, redact } from '@gatehouse/telemetry';
 import { shownInputOf } from './shown-input.js';
 import { AwaitsApproval, Cancelled } from './stops.js';
 import { type CallLimits, callTool, guarded } from './tool-call.js';
@@ -156,7 +156,8 @@ export class ToolStep {
       files: host.turnFiles.lend(host.entries()),
       attach: (file: NewFile, { send = true } = {}) => void given.push({ file, sends: send }),
     };
-    const result = await callTool(tool, input, context, host.limits);
+    const runTool = () => callTool(tool, input, context, host.limits);
+    const result = await (observer?.tool(call, input, runTool) ?? runTool());
     if (result.isError) host.log.error({ tool: tool.name, turn: host.turnId }, result.text);
     const { files, problems } = await host.turnFiles.keepGiven(result.isError ? [] : given, host.limits.abandon);
     report(result.isError ? 'failed' : 'done');

@@ -3,6 +3,7 @@ import { ruleFor } from '@gatehouse/approvals';
 import { AgentFailure, type Answer, BETWEEN_STEPS, messageOf, type NoticeName, saidIn } from '@gatehouse/core';
 import { fileEndingOf } from '@gatehouse/files';
 import { type Approval, type ClaimedTurn, type NewDelivery, type TurnProgress, type TurnStop } from '@gatehouse/store';
+import { observer } from '@gatehouse/telemetry';
 import { withFileEnding } from './file-deliveries.js';
 import type { LiveReply } from './live-reply.js';
 import type { RunnerTools } from './runner-tools.js';
@@ -126,6 +127,7 @@ export class TurnEnding {
     const reply = question.caller
       ? [text, ...(ending?.notices ?? []).map((each) => each.text)].filter(Boolean).join(BETWEEN_STEPS)
       : undefined;
+    observer?.turnStops(this.claimed, { state, text }, deliveries);
     await store.turns.stop({
       ...this.progress,
       state,

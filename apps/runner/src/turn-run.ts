@@ -10,6 +10,7 @@ import {
   type UserEntry,
 } from '@gatehouse/core';
 import type { ClaimedTurn, Question, TurnProgress } from '@gatehouse/store';
+import { observer } from '@gatehouse/telemetry';
 import { LiveReply } from './live-reply.js';
 import type { RunnerTools } from './runner-tools.js';
 import { Cancelled, HandedOver } from './stops.js';
@@ -71,7 +72,11 @@ export class TurnRun {
     this.giveUp(new HandedOver());
   }
 
-  async run(): Promise<void> {
+  run(): Promise<void> {
+    return observer?.turn(this.claimed, this.tools.bot.agent.name, () => this.attempt()) ?? this.attempt();
+  }
+
+  private async attempt(): Promise<void> {
     const { agent, bot } = this.tools;
     const { turnSeconds } = bot.agent.limits;
     const overtime = () => this.giveUp(new AgentFailure(`the turn ran for more than ${turnSeconds} s`));
@@ -146,6 +151,7 @@ export class TurnRun {
       if (steer.attachments) await this.takeInFiles(entry, steer);
       this.transcript.push(entry);
       this.progress.merged.push(steer.id);
+      observer?.tracing?.link(steer.trace);
     }
   }
 

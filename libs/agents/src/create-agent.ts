@@ -1,5 +1,6 @@
 import type { Bot } from '@gatehouse/config';
 import type { Agent, Log, Model } from '@gatehouse/core';
+import { observer } from '@gatehouse/telemetry';
 import { loadCodeModel } from './code-model.js';
 import { ModelLoop } from './model-loop.js';
 import { createModel } from './models/index.js';
@@ -11,5 +12,9 @@ function modelOf({ folder, agent, agentFile, modelKey, reachesOnlyPublic }: Bot,
 }
 
 export async function createAgent(bot: Bot, log: Log): Promise<Agent> {
-  return new ModelLoop(await modelOf(bot, log), bot.agent, log);
+  const model = await modelOf(bot, log);
+  const { provider, name } = bot.agent.model ?? { provider: 'code', name: 'agent' };
+  // Only a model that a workspace chose itself is kept to public addresses.
+  const observed = observer?.model(model, { provider, model: name, isRunTime: !!bot.reachesOnlyPublic });
+  return new ModelLoop(observed ?? model, bot.agent, log);
 }

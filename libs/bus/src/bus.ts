@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { Batcher, type Envelope, settlesWithin } from '@gatehouse/core';
-import type { Logger } from '@gatehouse/telemetry';
+import { type Logger, observer } from '@gatehouse/telemetry';
 import { type JetStreamManager, jetstreamManager } from '@nats-io/jetstream';
 import { connect, type NatsConnection } from '@nats-io/transport-node';
 import { Ingress } from './ingress.js';
@@ -100,7 +100,8 @@ export class Bus {
 
   /** Resolves once the broker has stored them all, or throws `BrokerUnavailable` when patience runs out. */
   publish(envelopes: Envelope[], patienceMs: number): Promise<void> {
-    return this.ingress.publish(envelopes, patienceMs);
+    const publish = () => this.ingress.publish(envelopes, patienceMs);
+    return observer?.publish(envelopes, publish) ?? publish();
   }
 
   wakeEgress(connection: string, threadId: string): void {
@@ -114,7 +115,13 @@ export class Bus {
 
   /** Messages of the inbound stream that Postgres does not have yet. Each holds one event or more. */
   async backlog(): Promise<number> {
-    return (await this.manager.streams.info(INBOUND_STREAM)).state.messages;
+    return (await this.inbound()).messages;
+  }
+
+  /** The backlog, and how long the oldest of it has waited. */
+  async inbound(): Promise<{ messages: number; oldestSeconds: number }> {
+    const { messages, first_ts } = (await this.manager.streams.info(INBOUND_STREAM)).state;
+    return { messages, oldestSeconds: messages && Math.max(0, Date.now() - Date.parse(first_ts)) / 1000 };
   }
 
   /** Resolves once the signals that this process has sent have come back to its own listeners. */

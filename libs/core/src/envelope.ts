@@ -23,6 +23,8 @@ export interface Envelope<Event extends InboundEvent = InboundEvent> {
   connection: string;
   receivedAt: number;
   event: Event;
+  /** The `traceparent` of the last step that it passed, while tracing is on. */
+  trace?: string;
   /** Only the api sets this, once it has checked the caller's key. */
   caller?: Caller;
   /** A member wrote it in our own pages, so it is copied to the thread. Only the api sets this. */

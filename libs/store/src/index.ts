@@ -22,3 +22,4 @@ export { type Bearer, hashOfSecret, mintSecret, type TokenKind } from './people/
 export { TICKET_STATUSES, ticketKeyOf } from './tickets/tickets.js';
 export type { StoredConnection, StoredWorkspace } from './workspaces/registry.js';
 export type { Conversation } from './conversations/conversations.js';
+export * from './open-work.js';

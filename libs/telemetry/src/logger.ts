@@ -2,6 +2,7 @@ import { type Log, messageOf, SetupError } from '@gatehouse/core';
 import { destination, type Logger as Pino, pino } from 'pino';
 import { asText, type LogRecord, logsOf } from './lines.js';
 import { LogFile, logFileIn } from './log-file.js';
+import { observer } from './observer.js';
 import { redact } from './redaction.js';
 
 const LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
@@ -32,6 +33,7 @@ export class Logger implements Log {
       {
         level: chosen,
         base: undefined,
+        mixin: () => observer?.tracing?.logFields() ?? {},
         timestamp: pino.stdTimeFunctions.isoTime,
         formatters: { level: (label) => ({ level: label }) },
         hooks: {

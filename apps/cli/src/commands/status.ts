@@ -1,6 +1,7 @@
 import { leaseGroupOf } from '@gatehouse/connections';
 import { PARTITION_LEASES } from '@gatehouse/orchestrator';
 import { readBacklog, readLastFailures } from '@gatehouse/store';
+import { connectionStateOf } from '../hosting/connection-state.js';
 import { attachTo } from '../hosting/running-bot.js';
 import { table } from '../table.js';
 
@@ -9,16 +10,18 @@ type Attached = Awaited<ReturnType<typeof attachTo>>;
 async function connectionsOf({ desk, store, coordination }: Attached) {
   const states = await store.connectionStates.list();
   return Promise.all(
-    desk.connections.all().map(async ({ name, config: { type }, channel, isLeased }) => {
+    desk.connections.all().map(async (each) => {
+      const {
+        name,
+        config: { type },
+        isLeased,
+      } = each;
       const row = states.find(({ connection }) => connection === name);
       const holder = isLeased ? ((await coordination.leases.holders(leaseGroupOf(type)))[name] ?? null) : null;
-      // The last report of a holder that died says nothing of the present.
-      const intake = channel.listen && !holder ? 'disconnected' : (row?.state ?? 'disconnected');
-      const state = intake === 'connected' && row?.sendError ? 'error' : intake;
       return {
         name,
         type,
-        state,
+        state: connectionStateOf(each, row, holder !== null),
         holder,
         lastError: row?.lastError ?? row?.sendError ?? null,
         connectedAt: row?.connectedAt ?? null,

@@ -19,6 +19,7 @@ import { type DynamicModule, type INestApplication, Module, type Type } from '@n
 import { NestFactory } from '@nestjs/core';
 import { type Backends, openWorkspaces } from './backends.js';
 import { HealthController, Readiness } from './health.controller.js';
+import { startObservation } from './observation.js';
 import { type Address, portFault } from './port.js';
 import type { ServiceName } from './service-names.js';
 
@@ -82,8 +83,11 @@ export async function startApplication(options: ApplicationOptions): Promise<App
   workspaces.follow(following.signal);
   const service = services.length > 1 ? 'all' : services.join();
   const unshareLogs = shareLogs(backends.bus, log, { service, replica: backends.coordination.leases.replica });
+  const adapter = createHttpAdapter();
+  const { connections } = workspaces;
+  const stopObservation = await startObservation({ ...options, connections, service, http: adapter.getInstance() });
   const readiness = new Readiness(backends, services);
-  const nest = await NestFactory.create(rootModule(options, readiness, workspaces), createHttpAdapter(), {
+  const nest = await NestFactory.create(rootModule(options, readiness, workspaces), adapter, {
     logger: false,
     abortOnError: false,
     bodyParser: false,
@@ -100,6 +104,7 @@ export async function startApplication(options: ApplicationOptions): Promise<App
     await nest.close();
     unshareLogs();
     following.abort();
+    await stopObservation();
   };
   if (address) {
     await nest.listen(address.port, address.host).catch(async (error: unknown) => {

@@ -5,13 +5,15 @@ import { codeOf, messageOf, SetupError } from '@gatehouse/core';
 export interface Address {
   host: string;
   port: number;
+  /** Absent to serve no metrics. */
+  metricsPort?: number;
 }
 
-export function portFault(error: unknown, { host, port }: Address): SetupError {
+export function portFault(error: unknown, { host, port }: Address, flag = '--port'): SetupError {
   return new SetupError(
     codeOf(error) === 'EADDRINUSE'
-      ? `Port ${port} is taken. Stop what uses it, or choose another with --port.`
-      : `Cannot serve on ${host}, port ${port}: ${messageOf(error)}. Choose another --host or --port.`,
+      ? `Port ${port} is taken. Stop what uses it, or choose another with ${flag}.`
+      : `Cannot serve on ${host}, port ${port}: ${messageOf(error)}. Choose another --host or ${flag}.`,
   );
 }
 

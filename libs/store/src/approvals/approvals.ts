@@ -44,9 +44,9 @@ const CHANGE = {
       SELECT id FROM threads WHERE id = (SELECT thread_id FROM changed WHERE $5 IS NOT NULL) FOR NO KEY UPDATE
     ), message AS (
       INSERT INTO messages (id, workspace_id, thread_id, connection, platform_id, sender, in_group, text, reply_to,
-                            caller, outcome, received_at)
+                            caller, outcome, trace, received_at)
       SELECT ($5 ->> 'id')::uuid, workspace_id, thread.id, connection, 'approval:' || $1, sender, in_group, $5 ->> 'text',
-             reply_to, caller, 'outcome', now()
+             reply_to, caller, 'outcome', trace, now()
       FROM thread, messages WHERE messages.id = (SELECT "turnId" FROM v)
       RETURNING id, workspace_id, thread_id, sender
     ), turn AS (

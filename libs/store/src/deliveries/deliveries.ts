@@ -42,7 +42,14 @@ export interface DeliveryProgress extends Claim {
 }
 
 export type ClaimedDelivery = DeliveryProgress &
-  DeliveryContent & { threadId: string; messageId: string | null; address: Address; text: string; createdAt: string };
+  DeliveryContent & {
+    threadId: string;
+    messageId: string | null;
+    address: Address;
+    text: string;
+    createdAt: string;
+    trace: string | null;
+  };
 
 export interface DueThread {
   connection: string;
@@ -77,7 +84,7 @@ const CLAIM = {
           FROM unnest($1::uuid[]) thread))
         AND ${DUE} FOR NO KEY UPDATE SKIP LOCKED))
       RETURNING id, attempt, thread_id AS "threadId", kind, details, address, text, sent_ids AS "sentIds", part, repeats,
-                message_id AS "messageId", created_at AS "createdAt"
+                message_id AS "messageId", created_at AS "createdAt", trace
     ) SELECT json_agg(d) AS claimed FROM d`,
 };
 

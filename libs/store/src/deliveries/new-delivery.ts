@@ -19,17 +19,19 @@ export interface Destination {
   connection: string;
   threadId: string;
   address: Address;
+  /** The `traceparent` of the step that stores the delivery. */
+  trace?: string | null;
 }
 
 export type NewDelivery = DeliveryContent & Destination & { id?: string; text: string };
 
 /** Adds to the outbox. Each row of `source` has `workspace_id`, `message_id` and `deliveries`, a list of `NewDelivery`. */
 export const insertDeliveries = (source: string): string => `
-  INSERT INTO deliveries (id, workspace_id, thread_id, message_id, connection, kind, address, text, details)
+  INSERT INTO deliveries (id, workspace_id, thread_id, message_id, connection, kind, address, text, details, trace)
   SELECT coalesce(d.id, gen_random_uuid()), s.workspace_id, d."threadId", s.message_id, d.connection, d.kind, d.address,
-         d.text, d.details
+         d.text, d.details, d.trace
   FROM ${source} s, jsonb_to_recordset(s.deliveries)
-    AS d (id uuid, "threadId" uuid, connection text, kind text, address jsonb, text text, details jsonb)`;
+    AS d (id uuid, "threadId" uuid, connection text, kind text, address jsonb, text text, details jsonb, trace text)`;
 
 export function noticeTo(to: Destination, { name, text, card }: Notice): NewDelivery {
   return { ...to, kind: 'notice', details: { notice: name, card }, text };

@@ -58,12 +58,12 @@ const STORE = {
       SELECT * FROM json_to_recordset($1) AS m (
         id uuid, workspace text, thread uuid, connection text, "platformId" text, sender jsonb, "inGroup" boolean,
         text text, context text, attachments jsonb, "replyTo" jsonb, caller jsonb, "receivedAt" float8,
-        outcome text, steers boolean, interrupted boolean, deliveries jsonb, provider text, history jsonb)
+        outcome text, steers boolean, interrupted boolean, deliveries jsonb, provider text, trace text, history jsonb)
     ), stored AS (
       INSERT INTO messages (id, workspace_id, thread_id, connection, platform_id, sender, in_group, text, context,
-                            attachments, reply_to, caller, outcome, provider, received_at)
+                            attachments, reply_to, caller, outcome, provider, trace, received_at)
       SELECT id, workspace, thread, connection, "platformId", sender, "inGroup", text, context,
-             attachments, "replyTo", caller, outcome, provider, to_timestamp("receivedAt" / 1000)
+             attachments, "replyTo", caller, outcome, provider, trace, to_timestamp("receivedAt" / 1000)
       FROM arrived
     ), queued AS (
       INSERT INTO turns (id, workspace_id, thread_id, sender_id, steers, interrupted, state, transcript, history_tokens, finished_at)
@@ -107,7 +107,7 @@ function historyOf({ text, sender }: InboundMessage, verdict: Verdict) {
 }
 
 function rowOf({ envelope, provider }: Arrival, verdict: Verdict, interrupted: Set<string>) {
-  const { id, workspace, threadId, connection, receivedAt, caller, event } = envelope;
+  const { id, workspace, threadId, connection, receivedAt, caller, trace, event } = envelope;
   const accepted = verdict.outcome === 'accepted';
   // That a stranger wrote is on record. What they wrote is not.
   const kept = verdict.outcome !== 'not_allowed' && verdict.outcome !== 'failed';
@@ -126,13 +126,14 @@ function rowOf({ envelope, provider }: Arrival, verdict: Verdict, interrupted: S
     caller,
     receivedAt,
     provider,
+    trace,
     history: historyOf(event, verdict),
     outcome: verdict.outcome,
     steers: accepted && verdict.steers === true,
     interrupted: interrupted.has(id),
     deliveries:
       verdict.notice && !caller
-        ? [noticeTo({ connection, threadId, address: event.replyTo }, verdict.notice)]
+        ? [noticeTo({ connection, threadId, address: event.replyTo, trace }, verdict.notice)]
         : undefined,
   };
 }

@@ -11,6 +11,8 @@ export interface Question {
   context: string | null;
   attachments: Attachment[] | null;
   caller: Caller | null;
+  receivedAt: number;
+  trace: string | null;
 }
 
 export interface ClaimedTurn extends Claim {
@@ -37,6 +39,7 @@ export const CLAIMABLE = `(CASE state
 
 const QUESTION = `json_build_object(
   'id', m.id, 'sender', m.sender, 'inGroup', m.in_group, 'text', m.text, 'context', m.context, 'caller', m.caller,
+  'receivedAt', date_part('epoch', m.received_at) * 1000, 'trace', m.trace,
   'attachments', m.attachments)`;
 
 // A steer waits as a queued turn. So one that no checkpoint picks up is simply the next turn.
