@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import { Batcher, type Envelope, settlesWithin } from '@gatehouse/core';
 import { type Logger, observer } from '@gatehouse/telemetry';
 import { type JetStreamManager, jetstreamManager } from '@nats-io/jetstream';
@@ -14,13 +15,24 @@ interface DueThread {
   threadId: string;
 }
 
+/** The client checks the certificate of a server that it reaches by IP address against "localhost", so we name ours. */
+function tlsFor(servers: URL[]): object {
+  const hosts = servers.map(({ hostname }) => hostname.replace(/^\[|\]$/g, ''));
+  return {
+    checkServerIdentity(name: string, certificate: PeerCertificate) {
+      const faults = (name === 'localhost' ? hosts : [name]).map((host) => checkServerIdentity(host, certificate));
+      return faults.every(Boolean) ? faults[0] : undefined;
+    },
+  };
+}
+
 function optionsOf(url: string) {
   const servers = url.split(',').map((each) => new URL(each.trim()));
   const [user, pass] = [servers[0]?.username, servers[0]?.password].map((part) => decodeURIComponent(part ?? ''));
   return {
     servers: servers.map(({ host }) => host),
     ...(pass ? { user, pass } : user ? { token: user } : {}),
-    ...(servers[0]?.protocol === 'tls:' && { tls: {} }),
+    ...(servers[0]?.protocol === 'tls:' && { tls: tlsFor(servers) }),
   };
 }
 
