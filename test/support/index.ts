@@ -11,3 +11,4 @@ export * from './scripted-model.js';
 export * from './servers.js';
 export * from './tool-bot.js';
 export * from './observed-bot.js';
+export * from './visitor.js';

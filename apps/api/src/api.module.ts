@@ -5,6 +5,8 @@ import { adminProvider } from './admin/admin.provider.js';
 import { OpenController } from './admin/open.controller.js';
 import { agentController } from './agent/agent.controller.js';
 import { Asker } from './asker.js';
+import { EventsController } from './console/events.controller.js';
+import { SignInController } from './console/sign-in.controller.js';
 import { mcpController } from './mcp/mcp.controller.js';
 import { McpTargets } from './mcp/targets.js';
 
@@ -16,7 +18,7 @@ export class ApiModule {
     const controllers = [...exposures.values()].map((exposure) => CONTROLLERS[exposure.exposes](exposure));
     return {
       module: ApiModule,
-      controllers: [...controllers, OpenController],
+      controllers: [...controllers, SignInController, EventsController, OpenController],
       providers: [adminProvider, AdminRouter, Asker, McpTargets],
     };
   }

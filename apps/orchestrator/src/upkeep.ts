@@ -1,5 +1,5 @@
 import { keepSweeping } from '@gatehouse/coordination';
-import { type Envelope, repeat, workspaceOf } from '@gatehouse/core';
+import { type Envelope, messageOf, repeat, workspaceOf } from '@gatehouse/core';
 import { prune, Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
 import { Workspaces } from '@gatehouse/workspaces';
@@ -7,6 +7,7 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@
 import { Admission } from './admission.js';
 
 const PRUNE_EVERY_MS = 60_000;
+const DIGEST_EVERY_MS = 5000;
 const READMIT_EVERY_MS = 5000;
 
 /** The orchestrator's work that time brings about, and no event. */
@@ -28,6 +29,7 @@ export class Upkeep implements OnApplicationBootstrap, OnModuleDestroy {
       void repeat(ms, () => round().catch(() => undefined), signal);
     void keepSweeping(() => this.expireRequests(), signal, this.log);
     every(READMIT_EVERY_MS, () => this.readmit());
+    every(DIGEST_EVERY_MS, () => this.digest());
     every(PRUNE_EVERY_MS, async () => {
       while (await prune(this.store.database));
     });
@@ -45,6 +47,17 @@ export class Upkeep implements OnApplicationBootstrap, OnModuleDestroy {
       await desk.close(requests, 'expired');
     }
     return overdue.at(-1)?.id;
+  }
+
+  private async digest(): Promise<void> {
+    const { digest } = this.store;
+    try {
+      await digest.noteBacklog();
+      while (!this.stopping.signal.aborted && (await digest.advance()));
+    } catch (error) {
+      if (!this.stopping.signal.aborted)
+        this.log.warnSparingly({ error: messageOf(error) }, 'Search and charts could not be brought up to date');
+    }
   }
 
   private async readmit(): Promise<void> {

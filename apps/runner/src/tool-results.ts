@@ -37,7 +37,7 @@ export class Step {
   }
 
   /** Results stand in the order of their calls, since some vendors match them by place. */
-  record(call: ToolCall, result: Pick<ToolEntry, 'text' | 'isError' | 'unsettled' | 'files'>): void {
+  record(call: ToolCall, result: Pick<ToolEntry, 'text' | 'isError' | 'unsettled' | 'files' | 'ran'>): void {
     const before = this.calls.slice(0, this.calls.indexOf(call)).filter((earlier) => this.resultOf(earlier)).length;
     const entry: ToolEntry = { role: 'tool', callId: call.id, name: call.name, ...result };
     this.transcript.splice(this.position + 1 + before, this.resultOf(call) ? 1 : 0, entry);

@@ -8,6 +8,7 @@ import {
   type NewFile,
   parseJson,
   pause,
+  timedSince,
   type Tool,
   type Toolbox,
   type ToolCall,
@@ -157,7 +158,8 @@ export class ToolStep {
       attach: (file: NewFile, { send = true } = {}) => void given.push({ file, sends: send }),
     };
     const runTool = () => callTool(tool, input, context, host.limits);
-    const result = await (observer?.tool(call, input, runTool) ?? runTool());
+    const calledAt = Date.now();
+    const result = { ...(await (observer?.tool(call, input, runTool) ?? runTool())), ran: timedSince(calledAt) };
     if (result.isError) host.log.error({ tool: tool.name, turn: host.turnId }, result.text);
     const { files, problems } = await host.turnFiles.keepGiven(result.isError ? [] : given, host.limits.abandon);
     report(result.isError ? 'failed' : 'done');

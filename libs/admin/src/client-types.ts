@@ -6,6 +6,7 @@ import type { RouteKey, ROUTES } from './table.js';
 // A browser imports these with `import type`. A key holds the method and the path, so it needs no code from here.
 
 export type { RouteKey };
+export type * from './browser.js';
 
 type Declared<Key extends RouteKey, Part extends 'params' | 'query' | 'body' | 'answer'> = NonNullable<
   (typeof ROUTES)[Key][Part]

@@ -1,4 +1,5 @@
 export * from './admin.js';
+export * from './sign-in-link.js';
 export type * from './client-types.js';
 export * from './openapi.js';
 export * from './principal.js';

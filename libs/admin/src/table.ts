@@ -1,4 +1,9 @@
 import type { Route } from './route.js';
+import { approvalRoutes } from './routes/approvals.js';
+import { failedRoutes } from './routes/failed.js';
+import { overviewRoutes } from './routes/overview.js';
+import { searchRoutes } from './routes/search.js';
+import { traceRoutes } from './routes/trace.js';
 import { auditRoutes } from './routes/audit.js';
 import { invitationRoutes } from './routes/invitations.js';
 import { meRoutes } from './routes/me.js';
@@ -15,6 +20,11 @@ export const ROUTES = {
   ...invitationRoutes,
   ...tokenRoutes,
   ...ticketRoutes,
+  ...overviewRoutes,
+  ...searchRoutes,
+  ...approvalRoutes,
+  ...traceRoutes,
+  ...failedRoutes,
   ...auditRoutes,
 };
 

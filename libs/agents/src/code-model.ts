@@ -57,7 +57,7 @@ async function callAgent(agent: AgentFunction, request: ModelRequest): Promise<M
   const result = await agent({
     ...identity,
     ...latestQuestion(request),
-    messages: structuredClone(entries),
+    messages: structuredClone(entries).map(({ ran: _ran, ...entry }: Entry & { ran?: unknown }) => entry),
     instructions,
     params,
     signal,

@@ -13,6 +13,7 @@ import {
   type ModelRequest,
   type Provider,
   saidIn,
+  timedSince,
   type Turn,
 } from '@gatehouse/core';
 import { callWithFiles } from './files/file-call.js';
@@ -54,10 +55,11 @@ export class ModelLoop implements Agent {
         signal,
         onDelta: this.onDelta(turn),
       };
+      const calledAt = Date.now();
       const { entry, truncated, usage: used } = await this.call(request, turn);
       usage.inputTokens += used?.inputTokens ?? 0;
       usage.outputTokens += used?.outputTokens ?? 0;
-      transcript.push(entry);
+      transcript.push({ ...entry, ran: timedSince(calledAt) });
 
       if (!entry.toolCalls?.length) {
         if (saidIn(transcript).trim() === '' && !filesIn(transcript).some(({ sends }) => sends))

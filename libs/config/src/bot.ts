@@ -72,6 +72,7 @@ export class Bot {
   readonly agentFile?: string;
   readonly modelKey?: Secret;
   readonly transcriptionKey?: Secret;
+  readonly oidcSecret?: Secret;
   readonly session!: Session;
   readonly toolFiles!: { name: string; file: string }[];
   readonly mcpServers!: Map<string, McpServerConfig>;

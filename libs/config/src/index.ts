@@ -6,6 +6,7 @@ export * from './faults.js';
 export * from './json-file.js';
 export * from './load.js';
 export * from './schema/agent.js';
+export type { OidcConfig } from './schema/auth.js';
 export * from './schema/gateways.js';
 export * from './secret.js';
 export { membersOf, partsOf } from './references.js';

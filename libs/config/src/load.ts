@@ -71,6 +71,7 @@ export async function loadBot(path: string): Promise<Bot> {
     agent,
     modelKey: keyOf(agent.model),
     transcriptionKey: keyOf(agent.transcription),
+    oidcSecret: secretOf(folder, agent.auth?.oidc ?? {}, 'clientSecret'),
     mcpServers: mcpServers as Map<string, McpServerConfig>,
     ...parts,
   });

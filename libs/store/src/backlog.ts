@@ -9,19 +9,19 @@ export interface Backlog {
   setAsideEvents: number;
 }
 
-export async function readBacklog(database: Database): Promise<Backlog> {
+export async function readBacklog(database: Database, workspaceId?: string): Promise<Backlog> {
   const { turn, delivery, setAsideEvent } = await database.prisma();
   const [open, unsent, failed, repeated, setAsideEvents] = await Promise.all([
     turn.groupBy({
       by: 'state',
-      where: { state: { in: ['queued', 'running', 'waiting'] } },
+      where: { workspaceId, state: { in: ['queued', 'running', 'waiting'] } },
       _count: true,
       _min: { createdAt: true },
     }),
-    delivery.count({ where: { finishedAt: null } }),
-    delivery.count({ where: { state: 'failed' } }),
-    delivery.aggregate({ where: { repeats: { gt: 0 } }, _sum: { repeats: true } }),
-    setAsideEvent.count(),
+    delivery.count({ where: { workspaceId, finishedAt: null } }),
+    delivery.count({ where: { workspaceId, state: 'failed', dropped: false } }),
+    delivery.aggregate({ where: { workspaceId, repeats: { gt: 0 } }, _sum: { repeats: true } }),
+    setAsideEvent.count({ where: { workspaceId } }),
   ]);
   const count = (state: string) => open.find((group) => group.state === state)?._count ?? 0;
   const [oldestTurnAt = null] = open.flatMap((group) => group._min.createdAt ?? []).sort((a, b) => +a - +b);

@@ -32,7 +32,7 @@ beforeAll(async () => {
   await until(async () => (await sql(`SELECT now() > pg_postmaster_start_time() + interval '5 s' AS past`))[0].past);
 });
 
-beforeEach(() => sql('TRUNCATE threads, messages, turns, deliveries'));
+beforeEach(() => sql('TRUNCATE threads, messages, turns, deliveries CASCADE'));
 
 const idOf = (thread: string) => threadIdOf('chat', thread);
 
@@ -234,6 +234,7 @@ it("has the tables, columns, types and nullability that Prisma's schema declares
     DateTime: 'timestamp',
     Json: 'jsonb',
     Bytes: 'bytea',
+    Unsupported: 'tsvector',
   };
   const schema = readFileSync(new URL('../schema.prisma', import.meta.url), 'utf8');
   const declared = [...schema.matchAll(/^model \w+ \{([^]*?)^\}/gm)].flatMap(([, body = '']) => {

@@ -1,5 +1,6 @@
 import type { Bearer, Store } from '@gatehouse/store';
 import type { FastifyRequest } from 'fastify';
+import { sessionOf } from '../console/session.js';
 
 export function keysIn({ headers }: FastifyRequest): string[] {
   const given = [headers['x-api-key'], /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1]];
@@ -7,10 +8,10 @@ export function keysIn({ headers }: FastifyRequest): string[] {
 }
 
 /** The member who makes a request. Every way of signing in ends here. */
-export async function principalOf(request: FastifyRequest, { tokens }: Store): Promise<Bearer | undefined> {
+export async function principalOf(request: FastifyRequest, store: Store): Promise<Bearer | undefined> {
   for (const key of keysIn(request)) {
-    const bearer = await tokens.authenticate(key);
+    const bearer = await store.tokens.authenticate(key);
     if (bearer) return bearer;
   }
-  return undefined;
+  return keysIn(request).length > 0 ? undefined : sessionOf(request, store);
 }

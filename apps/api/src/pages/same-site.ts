@@ -10,3 +10,11 @@ export function refuseOtherSites({ headers }: FastifyRequest): void {
     : headers.origin === undefined || URL.parse(headers.origin)?.host === headers.host;
   if (!isOurs) throw new Refused(403, 'A page of another site may not call this route.');
 }
+
+/** For a change that a session makes: a request that says nothing of where it comes from is refused too. */
+export function requireSameOrigin(request: FastifyRequest): void {
+  refuseOtherSites(request);
+  const { headers } = request;
+  if (!headers['sec-fetch-site'] && !headers.origin)
+    throw new Refused(403, 'This call must come from a page of this site, with its Origin header.');
+}

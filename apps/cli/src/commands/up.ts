@@ -32,6 +32,7 @@ export async function up(folder: string, address: Address): Promise<void> {
   log.info({}, 'Ready');
   console.log(welcome(bot, await nest.getUrl()));
   const stopping = new AbortController();
+  console.log(await (await import('../terminal/sign-in-links.js')).signInLines(nest));
   const { approveInTerminal, asksInTerminal } = await import('../terminal/approver.js');
   if (asksInTerminal(bot)) void approveInTerminal(nest, stopping.signal);
   await stop;

@@ -1,6 +1,7 @@
 import { DEFAULT_NOTICES, httpUrl, type NoticeName, type Provider, PROVIDERS } from '@gatehouse/core';
 import { z } from 'zod';
 import { approvalsSchema, groupsSchema } from './approvals.js';
+import { authSchema } from './auth.js';
 import { addFault, checkSecretKeys, despiteOtherFaults, duration, schemaKey, secretKeys } from './values.js';
 
 const DAY_IN_SECONDS = 86_400;
@@ -102,6 +103,7 @@ export const agentSchema = z.strictObject({
   transcription: transcriptionSchema.optional(),
   gatewaySession: sessionSchema.optional(),
   publicUrl: httpUrl.optional().describe('Where this bot is reached from outside'),
+  auth: authSchema.optional(),
   groups: groupsSchema,
   approvals: approvalsSchema,
   limits: limitsSchema.prefault({}),

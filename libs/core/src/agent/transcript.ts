@@ -8,6 +8,14 @@ export interface ToolCall {
   arguments: string;
 }
 
+/** When a model or a tool was called, and how long it took. Only traces read it. */
+export interface Timing {
+  at: number;
+  ms: number;
+}
+
+export const timedSince = (at: number): Timing => ({ at, ms: Date.now() - at });
+
 export interface UserEntry {
   role: 'user';
   text: string;
@@ -24,6 +32,7 @@ export interface AssistantEntry {
   toolCalls?: ToolCall[];
   /** What a vendor needs to get back with this entry, such as signed reasoning. Only its model client reads it. */
   vendor?: JsonObject;
+  ran?: Timing;
 }
 
 export interface ToolEntry {
@@ -35,6 +44,7 @@ export interface ToolEntry {
   files?: EntryFile[];
   /** Stored before the tool runs, and replaced by its result. It stands if the runner dies in between. */
   unsettled?: boolean;
+  ran?: Timing;
 }
 
 /** One step of a conversation, as it is stored and as a model reads it. */

@@ -1,5 +1,6 @@
 import type { Address, Entry, Sender } from '@gatehouse/core';
 import type { Database } from '../database.js';
+import type { Digest } from '../digest/digest.js';
 import { below, paged, type Paging } from '../paging.js';
 
 export interface Conversation {
@@ -20,19 +21,24 @@ const EXCERPT = 200;
 
 /** Threads, as people read them. */
 export class Conversations {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly digest: Digest,
+  ) {}
 
   /** The one that was written in last comes first. */
   async list(workspaceId: string, filter: Paging & { connection?: string; id?: string }) {
     const prisma = await this.database.prisma();
     const { connection = null, id = null, after = null, limit } = filter;
+    if (!id) await this.digest.freshen();
     const rows = await prisma.$queryRaw<Conversation[]>`
-      WITH page AS (
-        SELECT t.*, last.seq FROM threads t, LATERAL (SELECT max(seq) AS seq FROM messages WHERE thread_id = t.id) last
-        WHERE t.workspace_id = ${workspaceId} AND (${id}::uuid IS NULL OR t.id = ${id}::uuid)
-          AND (${connection}::text IS NULL OR t.connection = ${connection})
-          AND (${after}::bigint IS NULL OR last.seq < ${after}::bigint)
-        ORDER BY last.seq DESC LIMIT ${limit + 1})
+      WITH ranked AS (
+        (SELECT id, last_seq AS seq FROM recent_threads
+         WHERE ${id}::uuid IS NULL AND workspace_id = ${workspaceId} AND (${connection}::text IS NULL OR connection = ${connection})
+           AND (${after}::bigint IS NULL OR last_seq < ${after}::bigint)
+         ORDER BY last_seq DESC LIMIT ${limit + 1})
+        UNION ALL (SELECT thread_id, seq FROM messages WHERE thread_id = ${id}::uuid ORDER BY thread_id DESC, seq DESC LIMIT 1)
+      ), page AS (SELECT t.*, seq FROM ranked JOIN threads t USING (id) WHERE workspace_id = ${workspaceId})
       SELECT page.id, page.connection, key, is_group AS "isGroup", created_at AS "createdAt", page.seq AS "lastSeq",
         (SELECT left(text, ${EXCERPT}::int) FROM messages WHERE thread_id = page.id ORDER BY seq LIMIT 1) AS title,
         left(m.text, ${EXCERPT}::int) AS "lastText", m.sender AS "lastSender", m.received_at AS "lastAt"

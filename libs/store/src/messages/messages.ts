@@ -82,7 +82,7 @@ export class Messages {
   async setAside(payload: string, reason: string, awaitsConnection?: string): Promise<void> {
     const prisma = await this.database.prisma();
     const id = derivedId('set-aside', payload);
-    const workspaceId = workspaceOf(awaitsConnection ?? '');
+    const workspaceId = workspaceOf(awaitsConnection ?? /"connection":"([\w~.-]+)"/.exec(payload)?.[1] ?? '');
     const data = { id, workspaceId, payload: Buffer.from(payload), reason: cleanText(reason), awaitsConnection };
     await prisma.setAsideEvent.createMany({ data, skipDuplicates: true });
   }

@@ -1,0 +1,20 @@
+import { DEFAULT_WORKSPACE } from '@gatehouse/core';
+import type { Store } from '@gatehouse/store';
+
+export const SIGN_IN_PAGE = '/console/sign-in';
+const LINK_LIFETIME_MS = 3_600_000;
+
+interface Wanted {
+  site: string;
+  /** For the owner, if there is none when the link is used. */
+  name: string;
+  workspace?: string;
+  next?: string;
+}
+
+/** A link that signs the owner in, once. Its secret is in the fragment, which no GET carries: not a link scanner's either. */
+export async function signInLink({ signIns }: Store, { site, name, workspace, next }: Wanted): Promise<string> {
+  const expiresAt = new Date(Date.now() + LINK_LIFETIME_MS);
+  const token = await signIns.issueLink({ workspaceId: workspace ?? DEFAULT_WORKSPACE, name, expiresAt });
+  return `${site.replace(/\/$/, '')}${SIGN_IN_PAGE}#${new URLSearchParams({ token, ...(next && { next }) }).toString()}`;
+}
