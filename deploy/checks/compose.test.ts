@@ -77,7 +77,7 @@ it('answers a message when its commands and environments run as separate process
   const admin = new pg.Client(database);
   await admin.connect();
   const user = services.postgres.environment.POSTGRES_USER;
-  await admin.query(`CREATE ROLE ${user} LOGIN PASSWORD '${password}'`);
+  await admin.query(`ALTER ROLE ${user} PASSWORD '${password}'`);
   await admin.query(`CREATE DATABASE ${user} OWNER ${user}`);
   await admin.end();
 
