@@ -33,6 +33,8 @@ export default {
     outDir: '../../dist/web',
     emptyOutDir: true,
     manifest: 'manifest.json',
+    // These have light-dark(). For older ones it would be rewritten, in a way that ignores a chosen theme.
+    cssTarget: ['chrome123', 'firefox120', 'safari17.5'],
     modulePreload: { polyfill: false },
     reportCompressedSize: false,
     chunkSizeWarningLimit: 1000,

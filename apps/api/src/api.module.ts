@@ -9,15 +9,19 @@ import { EventsController } from './console/events.controller.js';
 import { SignInController } from './console/sign-in.controller.js';
 import { mcpController } from './mcp/mcp.controller.js';
 import { McpTargets } from './mcp/targets.js';
+import { webUiModule } from './webui/webui.module.js';
 
 const CONTROLLERS = { agent: agentController, mcp: mcpController };
 
 @Module({})
 export class ApiModule {
   static serving({ exposures }: Bot): DynamicModule {
-    const controllers = [...exposures.values()].map((exposure) => CONTROLLERS[exposure.exposes](exposure));
+    const all = [...exposures.values()];
+    const controllers = all.flatMap((each) => (each.exposes === 'webui' ? [] : CONTROLLERS[each.exposes](each)));
+    const imports = all.flatMap(({ webui, ...each }) => (webui ? webUiModule({ ...each, webui }) : []));
     return {
       module: ApiModule,
+      imports,
       controllers: [...controllers, SignInController, EventsController, OpenController],
       providers: [adminProvider, AdminRouter, Asker, McpTargets],
     };

@@ -11,6 +11,9 @@ export interface Watcher {
 export class LiveText {
   private attempt = 0;
   private nextIndex = 0;
+  private highestCount = 0;
+  /** How much of the present attempt's reasoning the watcher has. */
+  private reasoned = 0;
   /** How much of what is shown the present attempt has yet to say again. */
   private behind = 0;
 
@@ -20,22 +23,46 @@ export class LiveText {
     private shown = '',
   ) {}
 
-  hear({ attempt, index, delta }: Extract<TurnSignal, { type: 'delta' }>): void {
-    if (attempt > this.attempt) {
-      this.attempt = attempt;
-      this.nextIndex = 0;
+  /** Only a replay, or the stored answer, can bring it up to date. */
+  get hasGap(): boolean {
+    return this.nextIndex < this.highestCount;
+  }
+
+  get hasHeard(): boolean {
+    return this.attempt > 0;
+  }
+
+  hear(signal: Exclude<TurnSignal, { type: 'settled' }>): void {
+    if (signal.attempt < this.attempt) return;
+    if (signal.attempt > this.attempt) {
+      this.attempt = signal.attempt;
+      this.nextIndex = this.highestCount = this.reasoned = 0;
       this.behind = this.shown.length;
     }
-    // After a gap nothing more is shown until the stored answer fills it.
-    if (attempt !== this.attempt || index !== this.nextIndex) return;
+    if (signal.type === 'replay') return this.catchUp(signal);
+    this.highestCount = Math.max(this.highestCount, signal.index + 1);
+    if (signal.index !== this.nextIndex) return;
     this.nextIndex++;
-    if (delta.type === 'text') this.say(delta.text);
-    else this.watcher.delta(delta);
+    this.pass(signal.delta);
   }
 
   complete(answer: string): void {
     if (!answer.startsWith(this.shown)) this.startOver();
     this.show(answer.slice(this.shown.length));
+  }
+
+  private catchUp({ count, text, reasoning }: Extract<TurnSignal, { type: 'replay' }>): void {
+    if (count <= this.nextIndex) return;
+    this.nextIndex = count;
+    if (reasoning.length > this.reasoned) this.pass({ type: 'reasoning', text: reasoning.slice(this.reasoned) });
+    this.behind = this.shown.length;
+    this.say(text);
+  }
+
+  private pass(delta: Delta): void {
+    if (delta.type === 'reasoning') this.reasoned += delta.text.length;
+    if (delta.type === 'text') this.say(delta.text);
+    else this.watcher.delta(delta);
   }
 
   private say(text: string): void {

@@ -4,11 +4,12 @@ import type { ThreadLoad, Verdict } from '@gatehouse/store';
 
 /** What a message does to its thread. Only the person whose turn it is steers or interrupts it; others queue. */
 export function applyPolicy(
-  { policy, maxQueueDepth }: Session,
+  { policy: usual, maxQueueDepth }: Session,
   { current, waiting }: ThreadLoad,
   { event, caller }: Envelope,
   notices: Notices,
 ): Verdict {
+  const policy = caller?.steers ? 'steer' : usual;
   const steers = policy === 'steer';
   if (!current) return { outcome: 'accepted', steers };
 

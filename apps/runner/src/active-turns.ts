@@ -31,6 +31,10 @@ export class ActiveTurns {
     for (const run of this.runs) if (run.claimed.id === turnId) run.interrupt();
   }
 
+  replay(turnId: string): void {
+    for (const run of this.runs) if (run.claimed.id === turnId) run.replay();
+  }
+
   handOverAll(): void {
     for (const run of this.runs) run.handOver();
   }

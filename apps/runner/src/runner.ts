@@ -45,6 +45,10 @@ export class Runner implements OnApplicationBootstrap, OnModuleDestroy {
 
   onApplicationBootstrap(): void {
     this.bus.interrupts.listen((turnId) => this.active.interrupt(turnId));
+    this.bus.replays.listen((turnId) => this.active.replay(turnId));
+    this.bus.tools.answerWith(() =>
+      [...this.toolbox.tools().values()].map(({ name, description }) => ({ name, description })),
+    );
     // A full runner takes no job, and so leaves it to another replica.
     this.stopConsuming = this.coordination.turnQueue.consume((threadIds) => {
       this.worker.look(threadIds);

@@ -11,6 +11,7 @@ import {
 } from '@gatehouse/core';
 import type { ClaimedTurn, Question, TurnProgress } from '@gatehouse/store';
 import { observer } from '@gatehouse/telemetry';
+import { CallerFeed } from './caller-feed.js';
 import { LiveReply } from './live-reply.js';
 import type { RunnerTools } from './runner-tools.js';
 import { Cancelled, HandedOver } from './stops.js';
@@ -39,7 +40,7 @@ export class TurnRun {
   private readonly identity: Identity;
   private readonly live: LiveReply;
   private steers: Question[];
-  private deltas = 0;
+  private readonly feed?: CallerFeed;
   private readonly startedAt = performance.now();
 
   constructor(
@@ -54,6 +55,7 @@ export class TurnRun {
     this.history = historyOf(claimed.history ?? [], tools.bot.agent.limits.historyTokens);
     this.progress = { id, attempt, ...usage, transcript: this.transcript, merged: [] };
     this.live = new LiveReply(tools, claimed, this.transcript);
+    if (question.caller?.live) this.feed = new CallerFeed(tools.bus.progressOf(id), attempt);
     this.steers = claimed.steers ?? [];
     const groups = groupsOf(tools.bot, voterOf(tools.bot, connection, sender));
     const { user } = sender;
@@ -66,6 +68,10 @@ export class TurnRun {
 
   interrupt(): void {
     this.stop.abort(new Cancelled('interrupted'));
+  }
+
+  replay(): void {
+    this.feed?.replay();
   }
 
   handOver(): void {
@@ -86,10 +92,17 @@ export class TurnRun {
     await agent
       .run(this.turn())
       .finally(() => clearTimeout(timer))
+      .finally(() => this.keepReasoning())
       .then(
         (answer) => ending.answered(answer),
         (cause: unknown) => ending.stoppedBy(cause),
       );
+  }
+
+  /** It is only for show, so a failure to keep it does not fail the turn. */
+  private async keepReasoning(): Promise<void> {
+    if (!this.feed?.reasoning || !this.claimed.question.caller?.rereads) return;
+    await this.tools.store.webTurns.keepReasoning(this.claimed, this.feed.reasoning).catch(() => undefined);
   }
 
   private giveUp(reason: Error): void {
@@ -110,17 +123,15 @@ export class TurnRun {
       usage: this.progress,
       signal: this.stop.signal,
       emit: this.emit,
-      tools: () => [...toolbox.tools().values()],
+      tools: () => (question.caller?.summarises ? [] : [...toolbox.tools().values()]),
       files: this.tools.turnFiles.files,
       checkpoint: () => this.checkpoint(),
     };
   }
 
   private readonly emit = (delta: Delta): void => {
-    const { id, attempt, question } = this.claimed;
     this.live.hear(delta);
-    if (question.caller?.live)
-      this.tools.bus.progressOf(id).send({ type: 'delta', attempt, index: this.deltas++, delta });
+    this.feed?.send(delta);
   };
 
   /** An interrupted turn still takes in its files: the message that interrupts it is often about them. */

@@ -24,6 +24,8 @@ export function voterOf({ connections, exposures }: Bot, connection: string, sen
   if (connection === TERMINAL) return as(TERMINAL, 'terminal');
   const exposure = exposures.get(connection);
   const config = connections.get(connection);
+  // Each user of a web chat has a secret of their own.
+  if (exposure?.webui?.users) return as(`${connection}:${sender.id}`, 'secret');
   if (exposure || config?.channelType.descriptor.trustsSecretHolder)
     return as(`${connection}:*`, exposure?.public ? 'caller' : 'secret');
   return { ...as(`${connection}:${sender.id}`, { sender }), keys: [`${config?.realm ?? connection}:${sender.id}`] };

@@ -7,7 +7,7 @@ import { connect, type NatsConnection } from '@nats-io/transport-node';
 import { Ingress } from './ingress.js';
 import { Overflow } from './overflow.js';
 import { raiseReplicas } from './replicas.js';
-import { Signal, type Snapshot, type TurnSignal } from './signals.js';
+import { Inquiry, Signal, type Snapshot, type TurnSignal } from './signals.js';
 import { ensureInboundStream, INBOUND_STREAM } from './stream.js';
 
 interface DueThread {
@@ -48,6 +48,10 @@ export class Bus {
   readonly holds: Signal<{ connection: string; ms: number }>;
   /** The id of a turn that is marked as interrupted. */
   readonly interrupts: Signal<string>;
+  /** The id of a turn whose runner is to say again what it has said. */
+  readonly replays: Signal<string>;
+  /** The tools of the folder's agent, which only runners load. */
+  readonly tools: Inquiry<{ name: string; description: string }[]>;
   /** A request for approval has opened or closed. */
   readonly requestsChanged: Signal<true>;
   /** A workspace or a connection has been made, changed or removed. */
@@ -72,6 +76,8 @@ export class Bus {
     this.listening = new Signal(nats, 'connector.listening');
     this.holds = new Signal(nats, 'out.hold');
     this.interrupts = new Signal(nats, 'runner.interrupt');
+    this.replays = new Signal(nats, 'runner.replay');
+    this.tools = new Inquiry(nats, 'runner.tools');
     this.requestsChanged = new Signal(nats, 'approvals.changed');
     this.registryChanged = new Signal(nats, 'registry.changed');
     this.wakeUps = new Batcher(async (threads: DueThread[]) => this.deliveriesDue.send(threads), { limit: 250 });

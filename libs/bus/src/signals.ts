@@ -4,6 +4,8 @@ import type { NatsConnection } from '@nats-io/transport-node';
 export type TurnSignal =
   /** `index` counts one attempt's deltas, so that a listener can tell when it has missed one. */
   | { type: 'delta'; attempt: number; index: number; delta: Delta }
+  /** What an attempt's first `count` deltas add up to, for a listener who came late or missed one. */
+  | { type: 'replay'; attempt: number; count: number; text: string; reasoning: string }
   /** The message is refused, or its turn has ended or waits. Postgres says which. */
   | { type: 'settled' };
 
@@ -48,5 +50,28 @@ export class Signal<Body> {
       },
     });
     return () => subscription.unsubscribe();
+  }
+}
+
+/** Something that one process of a group can tell when it is asked. */
+export class Inquiry<Answer> {
+  constructor(
+    private readonly nats: NatsConnection,
+    private readonly subject: string,
+  ) {}
+
+  /** Nothing when nobody answers. */
+  async ask(): Promise<Answer | undefined> {
+    const reply = await this.nats.request(this.subject, '', { timeout: 1000 }).catch(() => undefined);
+    return reply?.json<Answer>();
+  }
+
+  answerWith(answer: () => Answer): void {
+    this.nats.subscribe(this.subject, {
+      queue: this.subject,
+      callback: (error, { reply }) => {
+        if (!error && reply) new Signal(this.nats, reply).send(answer());
+      },
+    });
   }
 }

@@ -1,4 +1,5 @@
 import type { ChannelType } from '@gatehouse/core';
+import type { WebUiConfig } from './load-webui.js';
 import type { AgentConfig, Session } from './schema/agent.js';
 import type { Secret } from './secret.js';
 
@@ -32,7 +33,7 @@ export interface ConnectionConfig {
 
 export interface ExposureConfig {
   name: string;
-  exposes: 'agent' | 'mcp';
+  exposes: 'agent' | 'mcp' | 'webui';
   path: string;
   public: boolean;
   apiKey?: Secret;
@@ -42,6 +43,7 @@ export interface ExposureConfig {
   /** Of an `mcp` exposure: the name of its server. */
   target?: string;
   allowedHosts?: string[];
+  webui?: WebUiConfig;
 }
 
 export interface McpServerConfig {

@@ -3,6 +3,7 @@ import type { ChannelType } from '@gatehouse/core';
 import { z } from 'zod';
 import { agentSchema } from './schema/agent.js';
 import { connectionSchema, exposureSchema } from './schema/gateways.js';
+import { webUiSchema } from './schema/webui.js';
 import { mcpSchema } from './schema/mcp.js';
 
 /** JSON Schemas by which editors complete the keys of `agent.json`, `gateways/*.json` and `mcp/*.json`. */
@@ -19,7 +20,7 @@ export async function editorSchemas(): Promise<{ agent: object; gateway: object;
   });
   return {
     agent: toJson(agentSchema),
-    gateway: toJson(z.union([exposureSchema, ...connections])),
+    gateway: toJson(z.union([exposureSchema, webUiSchema, ...connections])),
     mcp: toJson(mcpSchema),
   };
 }

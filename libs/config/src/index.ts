@@ -5,6 +5,7 @@ export * from './entries.js';
 export * from './faults.js';
 export * from './json-file.js';
 export * from './load.js';
+export type { WebUiConfig, WebUser } from './load-webui.js';
 export * from './schema/agent.js';
 export type { OidcConfig } from './schema/auth.js';
 export * from './schema/gateways.js';

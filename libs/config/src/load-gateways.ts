@@ -4,8 +4,10 @@ import { connectionConfigOf } from './connection-config.js';
 import { entriesIn } from './entries.js';
 import { type Fault, quoted, validate } from './faults.js';
 import { readJsonFile } from './json-file.js';
+import { webUiOf } from './load-webui.js';
 import type { Session } from './schema/agent.js';
 import { connectionSchema, exposureSchema } from './schema/gateways.js';
+import { webUiSchema } from './schema/webui.js';
 import { type Secret, secretOf } from './secret.js';
 
 const EXPOSURE_QUOTA = { messagesPerMinute: 60 };
@@ -19,7 +21,9 @@ interface Source {
 }
 
 function toExposure({ folder, name, file, json, session }: Source, faults: Fault[]): ExposureConfig | undefined {
-  const entry = validate(file, exposureSchema, json, faults);
+  const page = json.exposes === 'webui' ? validate(file, webUiSchema, json, faults) : undefined;
+  const api = json.exposes === 'webui' ? undefined : validate(file, exposureSchema, json, faults);
+  const entry = page ?? api;
   if (!entry) return undefined;
   return {
     name,
@@ -29,8 +33,9 @@ function toExposure({ folder, name, file, json, session }: Source, faults: Fault
     apiKey: secretOf(folder, entry, 'apiKey'),
     quota: (entry.quota ?? entry.public) ? { ...EXPOSURE_QUOTA, ...entry.quota } : undefined,
     session: { ...session, ...entry.gatewaySession },
-    target: entry.target,
+    target: api?.target,
     allowedHosts: entry.allowedHosts,
+    webui: page && webUiOf(folder, page, faults),
   };
 }
 

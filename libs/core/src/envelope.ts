@@ -12,6 +12,12 @@ export interface Caller {
   /** Wants the answer as it grows. */
   live?: boolean;
   params?: JsonObject;
+  /** It joins the sender's running turn, whatever the thread's policy. */
+  steers?: boolean;
+  /** Will read the turn again later, so its reasoning is kept. */
+  rereads?: boolean;
+  /** It asks for a summary of the thread, and the agent is offered no tool. */
+  summarises?: boolean;
 }
 
 /** An event on its way from ingress to the orchestrator. */

@@ -18,6 +18,8 @@ export type { Fate } from './messages/messages.js';
 export * from './migrations.js';
 export type { Claim, SweepPage } from './sql.js';
 export * from './store.js';
+export type { WebConversation, WebOwner } from './web-chat/web-conversations.js';
+export type { WebTurn } from './web-chat/web-turns.js';
 export type { ClaimedTurn, Question } from './turns/claim.js';
 export { TURN_CLAIM_MS } from './turns/states.js';
 export type { TurnProgress, TurnStop } from './turns/turns.js';

@@ -19,6 +19,10 @@ import { Tokens } from './people/tokens.js';
 import { Tickets } from './tickets/tickets.js';
 import { Registry } from './workspaces/registry.js';
 import { Turns } from './turns/turns.js';
+import { WebConversations } from './web-chat/web-conversations.js';
+import { WebTurns } from './web-chat/web-turns.js';
+import { WebPreferences } from './web-chat/web-preferences.js';
+import { WebSessions } from './web-chat/web-sessions.js';
 
 /** The record: one member for each aggregate. */
 export class Store {
@@ -39,6 +43,10 @@ export class Store {
   readonly tickets: Tickets;
   readonly audit: Audit;
   readonly registry: Registry;
+  readonly webConversations: WebConversations;
+  readonly webTurns: WebTurns;
+  readonly webPreferences: WebPreferences;
+  readonly webSessions: WebSessions;
   readonly nonces: Nonces;
   readonly channelNotes: ChannelNotes;
   readonly connectionStates: ConnectionStates;
@@ -61,6 +69,10 @@ export class Store {
     this.tickets = new Tickets(database);
     this.audit = new Audit(database);
     this.registry = new Registry(database);
+    this.webConversations = new WebConversations(database);
+    this.webTurns = new WebTurns(database);
+    this.webPreferences = new WebPreferences(database);
+    this.webSessions = new WebSessions(database);
     this.nonces = new Nonces(database);
     this.channelNotes = new ChannelNotes(database);
     this.connectionStates = new ConnectionStates(database);

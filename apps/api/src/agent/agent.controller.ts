@@ -1,7 +1,6 @@
-import { decide, Desk, voterOf } from '@gatehouse/approvals';
+import { Desk, voterOf } from '@gatehouse/approvals';
 import { Bot, type ExposureConfig } from '@gatehouse/config';
 import { type Attachment, BadInput, threadIdOf } from '@gatehouse/core';
-import { Refused } from '@gatehouse/routes';
 import { Logger } from '@gatehouse/telemetry';
 import { Controller, Get, Post, Req, Res, type Type } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -9,7 +8,8 @@ import type { z } from 'zod';
 import { Asker, type Waiting } from '../asker.js';
 import { checkKey } from '../exposure-key.js';
 import { Exchange, pendingOf } from './exchange.js';
-import { batchSchema, type CommonBody, inputSchema, readRequest, resumeSchema, singleSchema } from './requests.js';
+import { batchSchema, type CommonBody, readRequest, resumeSchema, singleSchema } from './requests.js';
+import { resumed } from './resume.js';
 
 const ENDPOINTS = [
   { verb: 'POST', path: '/invoke', description: 'Send one message and wait for the answer' },
@@ -20,6 +20,9 @@ const ENDPOINTS = [
 
 /** The routes of one `exposes: "agent"` entry. */
 export function agentController(exposure: ExposureConfig): Type {
+  const isTrusted = !exposure.public;
+  const sight = { reasoning: isTrusted, toolCalls: isTrusted, causes: isTrusted };
+
   @Controller(exposure.path)
   class AgentController {
     constructor(
@@ -52,14 +55,7 @@ export function agentController(exposure: ExposureConfig): Type {
     @Post('batch')
     async batch(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
       const { body, exchange, ask } = this.begin(request, reply, batchSchema);
-      const outputs = [];
-      for (const input of body.inputs) {
-        if (exchange.gone.aborted) break;
-        const { data: text } = inputSchema.safeParse(input);
-        if (text === undefined) outputs.push({ error: 'This input must be text, and not empty.', success: false });
-        else outputs.push((await exchange.settle(ask(text))).result);
-      }
-      exchange.send({ status: 200, result: { outputs } });
+      return exchange.answerEach(body.inputs, ask);
     }
 
     @Get('pending')
@@ -73,19 +69,13 @@ export function agentController(exposure: ExposureConfig): Type {
     @Post('resume')
     async resume(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
       const { body, exchange, userId } = this.begin(request, reply, resumeSchema);
-      const open = (await this.openIn(body.threadId)).filter(({ id }) => id === (body.requestID ?? id));
-      const [approval] = open;
-      if (!approval) throw new Refused(409, 'No such request is open in this thread.');
-      if (open.length > 1) throw new BadInput('Several requests are open. Give the requestID of one.');
-
       const label = body.decidedBy || userId || 'caller';
       const voter = voterOf(this.bot, exposure.name, { id: label, name: label });
-      const vote = async () => {
-        const result = await decide(this.desk, { id: approval.id }, { ...body, voter });
-        if (!result.accepted) throw new Refused(result.status, result.notice.text);
-      };
-      const rest = (waiting: Waiting) => this.asker.resume(approval.turnId, waiting, vote);
-      return request.headers.accept === 'application/json' ? exchange.answerWhole(rest) : exchange.answerAsEvents(rest);
+      const { desk, asker } = this;
+      return exchange.answerAsAccepted(
+        request,
+        resumed({ desk, asker }, await this.openIn(body.threadId), { ...body, voter }),
+      );
     }
 
     /** Only a request that the caller may decide holds their thread, so they are shown no other. */
@@ -96,7 +86,7 @@ export function agentController(exposure: ExposureConfig): Type {
     private begin<Body extends CommonBody>(request: FastifyRequest, reply: FastifyReply, schema: z.ZodType<Body>) {
       checkKey(exposure, request);
       const { body, asking } = readRequest(request, schema);
-      const exchange = new Exchange({ bot: this.bot, exposure, log: this.log }, reply, asking.thread);
+      const exchange = new Exchange({ bot: this.bot, sight, log: this.log }, reply, asking.thread);
       const ask = (text: string, attachments?: Attachment[]) => (waiting: Waiting) =>
         this.asker.ask({ ...asking, ...waiting, connection: exposure.name, text, attachments });
       return { body, exchange, ask, userId: asking.userId };

@@ -4,6 +4,14 @@ import type { Watcher } from '../live-text.js';
 
 const KEEP_ALIVE_MS = 30_000;
 
+/** What a caller is shown besides the answer's text. */
+export interface Sight {
+  reasoning: boolean;
+  toolCalls: boolean;
+  /** Of failures. */
+  causes: boolean;
+}
+
 function chunkOf(delta: Delta) {
   const toolCalls =
     delta.type === 'toolCall'
@@ -31,8 +39,7 @@ export class EventStream implements Watcher {
   constructor(
     private readonly reply: FastifyReply,
     private readonly threadId: string,
-    /** Leaves out reasoning and tool calls. */
-    private readonly textOnly: boolean,
+    private readonly sight: Sight,
   ) {}
 
   open(): void {
@@ -54,7 +61,8 @@ export class EventStream implements Watcher {
   }
 
   delta(delta: Delta): void {
-    if (delta.type === 'text' || !(this.textOnly || delta.type === 'toolRun')) this.send('chunk', chunkOf(delta));
+    const { reasoning, toolCalls } = this.sight;
+    if ({ text: true, reasoning, toolCall: toolCalls, toolRun: false }[delta.type]) this.send('chunk', chunkOf(delta));
   }
 
   reset(): void {

@@ -35,12 +35,16 @@ export const batchSchema = z.object({
   inputs: z.array(z.unknown(), { error: 'must be a list' }).max(MAX_BATCH, `must have at most ${MAX_BATCH} items`),
 });
 
-export function readRequest<Body extends CommonBody>(request: FastifyRequest, schema: z.ZodType<Body>) {
+export function readBody<Body>(request: FastifyRequest, schema: z.ZodType<Body>): Body {
   // A page on another site can post any other type from a visitor's browser, and so reach a bot on loopback.
   if (request.headers.origin !== undefined && !/^application\/json\b/i.test(request.headers['content-type'] ?? '')) {
     throw new Refused(415, 'Send the body as "Content-Type: application/json".');
   }
-  const body = parseBody(bodyOf(request), schema);
+  return parseBody(bodyOf(request), schema);
+}
+
+export function readRequest<Body extends CommonBody>(request: FastifyRequest, schema: z.ZodType<Body>) {
+  const body = readBody(request, schema);
   const asking = {
     thread: body.threadId ?? body.conversationId ?? randomUUID(),
     userId: body.userId ?? undefined,

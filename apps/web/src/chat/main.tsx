@@ -1,4 +1,5 @@
 import { mount } from '../shared/mount.js';
-import { EmptyState } from '../shared/states.js';
+import { App } from './app.js';
+import './tokens.css';
 
-mount(<EmptyState title="Nothing here yet" />);
+mount(<App />);

@@ -29,25 +29,34 @@ function quotaSchema(forWhom: string) {
   });
 }
 
+/** What every kind of exposure has. */
+export const exposureKeys = {
+  ...schemaKey,
+  exposes: z.enum(['agent', 'mcp', 'webui']),
+  path: exposurePath,
+  allowedHosts: z.array(hostName).optional().describe('The host names that callers use, besides localhost'),
+  ...secretKeys('apiKey', 'the key that callers must send'),
+  public: z.boolean().default(false).describe('Open to everyone, with no key'),
+  quota: quotaSchema('For all callers together').optional().describe('Not for "mcp": limits on use, or false for none'),
+  gatewaySession: sessionSchema.optional(),
+};
+
+export function checkAccess(exposure: Record<string, unknown>, context: z.RefinementCtx): void {
+  checkSecretKeys(exposure, context, 'apiKey');
+  if (exposure.public === true && (exposure.apiKeyEnvVar ?? exposure.apiKeyFile) !== undefined) {
+    addFault(context, 'public', 'A public exposure checks no key, but one is named.', 'Remove "public" or the key.');
+  }
+}
+
 export const exposureSchema = z
   .strictObject({
-    ...schemaKey,
-    exposes: z.enum(['agent', 'mcp']),
-    path: exposurePath,
+    ...exposureKeys,
     target: z.string().min(1).optional().describe('For "mcp": the name of the entry in mcp/ to serve'),
-    allowedHosts: z.array(hostName).optional().describe('The host names that callers use, besides localhost'),
-    ...secretKeys('apiKey', 'the key that callers must send'),
-    public: z.boolean().default(false).describe('Open to everyone, with no key'),
-    quota: quotaSchema('For all callers together').optional().describe('For "agent": limits on use, or false for none'),
-    gatewaySession: sessionSchema.optional(),
   })
   .superRefine((exposure, context) => {
-    checkSecretKeys(exposure, context, 'apiKey');
+    checkAccess(exposure, context);
     for (const key of exposure.exposes === 'mcp' ? (['gatewaySession', 'quota'] as const) : (['target'] as const)) {
       if (exposure[key] !== undefined) addFault(context, key, 'This kind of exposure has no such key.', 'Remove it.');
-    }
-    if (exposure.public === true && (exposure.apiKeyEnvVar ?? exposure.apiKeyFile) !== undefined) {
-      addFault(context, 'public', 'A public exposure checks no key, but one is named.', 'Remove "public" or the key.');
     }
   }, despiteOtherFaults);
 

@@ -1,0 +1,33 @@
+import { useCallback, useEffect, useRef, useState } from 'react';
+
+const NEAR_PX = 48;
+
+/** Keeps the newest text in view, unless the reader has scrolled away from it. */
+export function useFollowBottom() {
+  const viewport = useRef<HTMLDivElement>(null);
+  const content = useRef<HTMLDivElement>(null);
+  const follows = useRef(true);
+  const lastTop = useRef(0);
+  const [isAway, setIsAway] = useState(false);
+
+  const toBottom = useCallback(() => {
+    follows.current = true;
+    viewport.current?.scrollTo({ top: viewport.current.scrollHeight });
+  }, []);
+
+  useEffect(() => {
+    const observer = new ResizeObserver(() => follows.current && toBottom());
+    for (const element of [viewport.current, content.current]) if (element) observer.observe(element);
+    return () => observer.disconnect();
+  }, [toBottom]);
+
+  function onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: React.UIEvent) {
+    // Text that grew since our own scroll also leaves a gap, so only a move upwards counts as leaving.
+    if (scrollHeight - scrollTop - clientHeight < NEAR_PX) follows.current = true;
+    else if (scrollTop < lastTop.current) follows.current = false;
+    lastTop.current = scrollTop;
+    setIsAway(!follows.current);
+  }
+
+  return { viewport, content, onScroll, isAway, toBottom };
+}
