@@ -1,4 +1,5 @@
 import { Bus } from '@gatehouse/bus';
+import { sessionOf } from '@gatehouse/config';
 import { Coordination } from '@gatehouse/coordination';
 import { type Bounce, type Envelope, escapeMarkdown, noticeOf } from '@gatehouse/core';
 import { type Arrival, Store, type Verdict } from '@gatehouse/store';
@@ -12,7 +13,7 @@ import { applyPolicy } from './policy.js';
 import { Principals } from './principals.js';
 
 const isQuestion = (envelope: Envelope) =>
-  envelope.event.kind === 'message' && !choiceIn(envelope) && !commandIn(envelope);
+  envelope.outreach !== undefined || (envelope.event.kind === 'message' && !choiceIn(envelope) && !commandIn(envelope));
 
 /** Stores messages with their outcomes, and only then wakes whoever must act on them. */
 @Injectable()
@@ -100,14 +101,19 @@ export class Admission {
     { envelope, workspace: { bot }, connection }: IncomingMessage,
     settled: Verdict | undefined,
   ): Arrival {
-    const { mirrored, event } = envelope;
+    const { mirrored, outreach, event } = envelope;
     const { notices } = bot.agent;
-    const session = { ...bot.session, ...(connection?.config ?? bot.exposures.get(envelope.connection))?.session };
+    const session = sessionOf(bot, envelope.connection);
     const arrival = {
       envelope,
-      provider: mirrored ? undefined : connection?.config.type,
+      provider: mirrored || outreach ? undefined : connection?.config.type,
       depthOfInterest: session.maxQueueDepth,
     };
+    // No policy turns away what we ourselves begin.
+    if (outreach && !settled) {
+      const notice = noticeOf(notices, 'sent', { text: event.text });
+      return { ...arrival, judge: () => (outreach === 'ask' ? { outcome: 'accepted' } : { outcome: 'sent', notice }) };
+    }
     if (settled || !mirrored)
       return { ...arrival, judge: (load) => settled ?? applyPolicy(session, load, envelope, notices) };
 

@@ -44,7 +44,7 @@ export class Gate {
   /** Nothing when the message may pass. */
   async refusalOf(incoming: IncomingMessage): Promise<Verdict | undefined> {
     const { envelope, connection, workspace } = incoming;
-    if (envelope.mirrored) return undefined;
+    if (envelope.mirrored || envelope.outreach) return undefined;
     if (!connection) return this.refusalOfCaller(incoming);
     if (!mayStartWork(incoming)) return this.refuse(incoming, connection);
 

@@ -8,11 +8,15 @@ import { Commands } from './commands.js';
 import { Gate } from './gate.js';
 import { InboundController } from './inbound.controller.js';
 import { Principals } from './principals.js';
+import { Scheduler } from './scheduler.js';
 import { Upkeep } from './upkeep.js';
 
 export const PARTITION_LEASES = 'orchestrator';
 
-@Module({ controllers: [InboundController], providers: [Admission, ChatDecisions, Commands, Gate, Principals, Upkeep] })
+@Module({
+  controllers: [InboundController],
+  providers: [Admission, ChatDecisions, Commands, Gate, Principals, Scheduler, Upkeep],
+})
 export class OrchestratorModule {
   static transport(bus: Bus, { leases }: Coordination, log: Log): JetStreamTransport {
     return new JetStreamTransport(bus, (partitions, hold) => leases.share(PARTITION_LEASES, partitions, hold), log);

@@ -10,7 +10,8 @@ export function applyPolicy(
   notices: Notices,
 ): Verdict {
   const policy = caller?.steers ? 'steer' : usual;
-  const steers = policy === 'steer';
+  // Either way it waits as a turn that another may take in: at a checkpoint, or as that turn begins.
+  const steers = policy === 'steer' || policy === 'collect';
   if (!current) return { outcome: 'accepted', steers };
 
   // The turn that carries out a decision is not its requester's to stop.

@@ -14,13 +14,14 @@ interface Linkable {
 
 /** Nothing where the sender's id proves no one person. */
 export function accountOf({
-  envelope: { workspace, event, caller, mirrored },
+  envelope: { workspace, event, caller, mirrored, outreach },
   connection,
 }: Incoming): Account | undefined {
   if (
     !connection ||
     caller ||
     mirrored ||
+    outreach ||
     event.sender.shared ||
     connection.config.channelType.descriptor.trustsSecretHolder
   )

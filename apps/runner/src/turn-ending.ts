@@ -1,6 +1,15 @@
 import { tokensOf } from '@gatehouse/agents';
 import { ruleFor } from '@gatehouse/approvals';
-import { AgentFailure, type Answer, BETWEEN_STEPS, messageOf, type NoticeName, saidIn } from '@gatehouse/core';
+import {
+  AgentFailure,
+  type Answer,
+  BETWEEN_STEPS,
+  codeSpan,
+  noticeOf,
+  messageOf,
+  type NoticeName,
+  saidIn,
+} from '@gatehouse/core';
 import { fileEndingOf } from '@gatehouse/files';
 import { type Approval, type ClaimedTurn, type NewDelivery, type TurnProgress, type TurnStop } from '@gatehouse/store';
 import { observer } from '@gatehouse/telemetry';
@@ -41,7 +50,12 @@ export class TurnEnding {
     if (cause instanceof Cancelled) return this.cutShort('cancelled', cause.notice);
     // "Send it again" would invite a second refund.
     const hasCalledTools = this.progress.transcript.some(({ role }) => role === 'tool');
-    return this.cutShort('failed', hasCalledTools ? 'failedMidway' : 'failed', this.logFailure(cause));
+    const notice = this.claimed.question.sender.schedule
+      ? 'scheduleFailed'
+      : hasCalledTools
+        ? 'failedMidway'
+        : 'failed';
+    return this.cutShort('failed', notice, this.logFailure(cause));
   }
 
   private awaitApproval({ drafts, holdsThread }: AwaitsApproval): Promise<void> {
@@ -71,7 +85,10 @@ export class TurnEnding {
         );
       });
     }
-    return this.store({ state, text: bot.agent.notices[notice], notice, failure });
+    const { text } = noticeOf(bot.agent.notices, notice, {
+      schedule: codeSpan(this.claimed.question.sender.schedule ?? ''),
+    });
+    return this.store({ state, text, notice, failure });
   }
 
   /** Gives the cause in words that are safe to store and show. */

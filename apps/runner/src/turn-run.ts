@@ -1,6 +1,8 @@
 import { historyOf } from '@gatehouse/agents';
 import { groupsOf, voterOf } from '@gatehouse/approvals';
+import { sessionOf } from '@gatehouse/config';
 import {
+  pause,
   AgentFailure,
   type Delta,
   type Entry,
@@ -20,6 +22,7 @@ import { ToolStep } from './tool-step.js';
 import { TurnEnding } from './turn-ending.js';
 
 const MAX_TAKEOVERS = 5;
+const MAX_QUIET_PERIODS = 10;
 
 function entryOf({ text, context, sender, inGroup }: Question): UserEntry {
   return {
@@ -156,6 +159,10 @@ export class TurnRun {
     this.stop.signal.throwIfAborted();
     const step = new Step(this.transcript);
     if (step.calls.length > 0) await this.settle(step);
+    const { policy, quietFor } = sessionOf(this.tools.bot, this.claimed.connection);
+    // What is collected joins a turn only as it begins. What comes later is the next turn.
+    if (policy === 'collect' && step.position >= 0) return;
+    if (policy === 'collect' && quietFor && !question.sender.schedule) await this.awaitQuiet(quietFor);
     // The next save marks them as merged. Until then they wait as turns, so that a crash loses none.
     for (const steer of this.steers.splice(0)) {
       const entry = entryOf(steer);
@@ -163,6 +170,19 @@ export class TurnRun {
       this.transcript.push(entry);
       this.progress.merged.push(steer.id);
       observer?.tracing?.link(steer.trace);
+    }
+  }
+
+  /** Until the person has written nothing for this long, or has kept on for too long. */
+  private async awaitQuiet(quietMs: number): Promise<void> {
+    const deadline = performance.now() + MAX_QUIET_PERIODS * quietMs;
+    let newest = this.steers.at(-1) ?? this.claimed.question;
+    while (newest.ageMs < quietMs && performance.now() < deadline) {
+      await pause(quietMs - newest.ageMs, this.stop.signal);
+      await this.save();
+      const latest = this.steers.at(-1);
+      if (!latest || latest.id === newest.id) return;
+      newest = latest;
     }
   }
 

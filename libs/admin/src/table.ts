@@ -8,6 +8,7 @@ import { auditRoutes } from './routes/audit.js';
 import { invitationRoutes } from './routes/invitations.js';
 import { meRoutes } from './routes/me.js';
 import { memberRoutes } from './routes/members.js';
+import { messageRoutes } from './routes/messages.js';
 import { ticketRoutes } from './routes/tickets.js';
 import { tokenRoutes } from './routes/tokens.js';
 
@@ -19,6 +20,7 @@ export const ROUTES = {
   ...memberRoutes,
   ...invitationRoutes,
   ...tokenRoutes,
+  ...messageRoutes,
   ...ticketRoutes,
   ...overviewRoutes,
   ...searchRoutes,

@@ -1,4 +1,4 @@
-import type { Bot } from '@gatehouse/config';
+import { Bot } from '@gatehouse/config';
 import type { Agent, Log, Model } from '@gatehouse/core';
 import { observer } from '@gatehouse/telemetry';
 import { loadCodeModel } from './code-model.js';
@@ -11,10 +11,16 @@ function modelOf({ folder, agent, agentFile, modelKey, reachesOnlyPublic }: Bot,
   return createModel({ ...agent.model, reachesOnlyPublic, apiKey: () => modelKey?.read() });
 }
 
-export async function createAgent(bot: Bot, log: Log): Promise<Agent> {
+async function loopOf(bot: Bot, log: Log): Promise<ModelLoop> {
   const model = await modelOf(bot, log);
   const { provider, name } = bot.agent.model ?? { provider: 'code', name: 'agent' };
   // Only a model that a workspace chose itself is kept to public addresses.
   const observed = observer?.model(model, { provider, model: name, isRunTime: !!bot.reachesOnlyPublic });
-  return new ModelLoop(observed ?? model, bot.agent, log);
+  const spare = bot.agent.model?.fallback;
+  const onSpare = spare && Object.assign(new Bot(bot), { agent: { ...bot.agent, model: spare }, modelKey: bot.fallbackKey });
+  return new ModelLoop(observed ?? model, bot.agent, log, onSpare && (await loopOf(onSpare, log)));
+}
+
+export function createAgent(bot: Bot, log: Log): Promise<Agent> {
+  return loopOf(bot, log);
 }

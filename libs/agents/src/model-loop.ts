@@ -35,6 +35,7 @@ export class ModelLoop implements Agent {
     private readonly model: Model,
     private readonly config: AgentConfig,
     private readonly log: Log,
+    private readonly fallback?: ModelLoop,
   ) {
     this.takes = ['text', ...(config.model ? (config.model.takes ?? USUALLY_TAKES[config.model.provider]) : [])];
   }
@@ -56,7 +57,7 @@ export class ModelLoop implements Agent {
         onDelta: this.onDelta(turn),
       };
       const calledAt = Date.now();
-      const { entry, truncated, usage: used } = await this.call(request, turn);
+      const { entry, truncated, usage: used } = await this.callOrFallBack(request, turn);
       usage.inputTokens += used?.inputTokens ?? 0;
       usage.outputTokens += used?.outputTokens ?? 0;
       transcript.push({ ...entry, ran: timedSince(calledAt) });
@@ -70,6 +71,26 @@ export class ModelLoop implements Agent {
       if (transcript.filter(({ role }) => role === 'assistant').length >= limits.stepsPerTurn) {
         throw new AgentFailure(`the turn needed more than ${limits.stepsPerTurn} steps`);
       }
+    }
+  }
+
+  /** Once anything has been said, someone may have seen it, and no other model goes on from there. */
+  private async callOrFallBack(request: ModelRequest, turn: Turn): Promise<ModelReply> {
+    if (!this.fallback) return this.call(request, turn);
+    let hasOutput = false;
+    const onDelta = (delta: Delta) => {
+      hasOutput = true;
+      request.onDelta(delta);
+    };
+    try {
+      return await this.call({ ...request, onDelta }, turn);
+    } catch (error) {
+      if (hasOutput || request.signal.aborted || !(error instanceof AgentFailure)) throw error;
+      this.log.warn(
+        { error: error.message, detail: error.details.detail },
+        'The model failed; its fallback takes over',
+      );
+      return this.fallback.call(request, turn);
     }
   }
 

@@ -82,6 +82,6 @@ export function mayDecide(bot: Bot, rule: ApprovalRule, requester: Voter, voter:
   if (voter.proof === 'terminal') return true;
   if (rule.approvers) return isApprover(bot, rule, voter);
   if (isAtLeast(voter.user?.role, 'admin')) return true;
-  if (voter.proof === 'secret' && voter.connection === rule.sendTo?.connection) return true;
+  if (voter.proof === 'secret' && rule.sendTo !== 'owner' && voter.connection === rule.sendTo?.connection) return true;
   return isRequester && isNamed(bot, voter);
 }

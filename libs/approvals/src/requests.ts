@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ApprovalRule } from '@gatehouse/config';
-import { type Address, type Decision, type Sender, threadIdOf, type Tool } from '@gatehouse/core';
+import { resolveAddress } from '@gatehouse/connections';
+import { type Address, BadInput, type Decision, type Sender, type Tool } from '@gatehouse/core';
 import type { Approval, Destination, GrantScope } from '@gatehouse/store';
 import { codeOf } from './codes.js';
 import type { Desk } from './desk.js';
@@ -47,20 +48,22 @@ export async function needsApproval(
   return !(await store.database.persist(() => store.grants.anyOf(scopes)));
 }
 
-function placesOf(desk: Desk, rule: ApprovalRule, { connection, threadId, sender, address }: Requester): Destination[] {
+async function placesOf(
+  desk: Desk,
+  rule: ApprovalRule,
+  { connection, threadId, sender, address }: Requester,
+): Promise<Destination[]> {
   const places: Destination[] = [];
   if (address && maySee(desk.bot, rule, voterOf(desk.bot, connection, sender)))
     places.push({ connection, threadId, address });
-  const { sendTo } = rule;
-  const chat = sendTo && desk.connections.get(sendTo.connection)?.channel.addressOf?.(sendTo.chat);
-  if (chat) {
-    const staff = {
-      connection: sendTo.connection,
-      threadId: threadIdOf(sendTo.connection, chat.thread.key),
-      address: chat.address,
-    };
-    if (places[0]?.threadId !== staff.threadId) places.push(staff);
-  }
+  // An owner who cannot be written to still finds the request in the console.
+  const staff =
+    rule.sendTo &&
+    (await resolveAddress(desk, desk.bot.workspace, rule.sendTo).catch((error: unknown) => {
+      if (!(error instanceof BadInput)) throw error;
+    }));
+  if (staff && places[0]?.threadId !== staff.threadId)
+    places.push({ connection: staff.connection, threadId: staff.threadId, address: staff.address });
   return places;
 }
 
@@ -93,7 +96,7 @@ export async function draftRequest(
     decisions: rule.decisions ?? DEFAULT_DECISIONS,
     quorum: rule.quorum ?? 1,
     holdsThread: mayDecide(bot, rule, voter, voter),
-    prompts: Prompts.at(placesOf(desk, rule, requester)),
+    prompts: Prompts.at(await placesOf(desk, rule, requester)),
     votes: [],
     outcome: null,
     revision: 0,

@@ -1,4 +1,5 @@
 import type { ChannelType } from '@gatehouse/core';
+import type { ScheduleConfig } from './load-schedules.js';
 import type { WebUiConfig } from './load-webui.js';
 import type { AgentConfig, Session } from './schema/agent.js';
 import type { Secret } from './secret.js';
@@ -73,6 +74,8 @@ export class Bot {
   /** The path of `agent.ts`, where the agent is code. */
   readonly agentFile?: string;
   readonly modelKey?: Secret;
+  readonly fallbackKey?: Secret;
+  readonly schedules!: ScheduleConfig[];
   readonly transcriptionKey?: Secret;
   readonly oidcSecret?: Secret;
   readonly session!: Session;
@@ -85,4 +88,9 @@ export class Bot {
   constructor(parts: Bot) {
     Object.assign(this, parts);
   }
+}
+
+/** The policy of a connection's or an exposure's threads. */
+export function sessionOf({ session, connections, exposures }: Bot, name: string): Session {
+  return { ...session, ...(connections.get(name) ?? exposures.get(name))?.session };
 }

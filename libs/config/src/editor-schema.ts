@@ -1,13 +1,14 @@
 import { CHANNEL_TYPES, loadChannelType } from '@gatehouse/channels';
 import type { ChannelType } from '@gatehouse/core';
 import { z } from 'zod';
+import { scheduleSchema } from './load-schedules.js';
 import { agentSchema } from './schema/agent.js';
 import { connectionSchema, exposureSchema } from './schema/gateways.js';
 import { webUiSchema } from './schema/webui.js';
 import { mcpSchema } from './schema/mcp.js';
 
 /** JSON Schemas by which editors complete the keys of `agent.json`, `gateways/*.json` and `mcp/*.json`. */
-export async function editorSchemas(): Promise<{ agent: object; gateway: object; mcp: object }> {
+export async function editorSchemas(): Promise<{ agent: object; gateway: object; mcp: object; schedule: object }> {
   const connections = await Promise.all(
     CHANNEL_TYPES.map(async (type) =>
       connectionSchema(type, ((await loadChannelType(type)) as ChannelType).descriptor),
@@ -20,6 +21,7 @@ export async function editorSchemas(): Promise<{ agent: object; gateway: object;
   });
   return {
     agent: toJson(agentSchema),
+    schedule: toJson(scheduleSchema),
     gateway: toJson(z.union([exposureSchema, webUiSchema, ...connections])),
     mcp: toJson(mcpSchema),
   };

@@ -15,3 +15,4 @@ export * from './schema/approvals.js';
 export * from './run-time.js';
 export { duration } from './schema/values.js';
 export * from './setting.js';
+export * from './load-schedules.js';

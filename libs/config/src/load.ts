@@ -7,6 +7,7 @@ import { type Fault, FaultyBot, validate } from './faults.js';
 import { readJsonFile } from './json-file.js';
 import { loadGateways } from './load-gateways.js';
 import { loadMcpServers } from './load-mcp.js';
+import { loadSchedules } from './load-schedules.js';
 import { checkReferences } from './references.js';
 import { type AgentConfig, agentSchema, type Session, USUAL_KEY_VARIABLES } from './schema/agent.js';
 import { loadEnvFile, secretOf } from './secret.js';
@@ -52,8 +53,9 @@ export async function readBot(path: string) {
   const mcpServers = loadMcpServers(folder, faults);
   const gateways = await loadGateways(folder, session, [...mcpServers.keys()], faults);
   const toolFiles = findToolFiles(folder, faults);
-  if (agent) checkReferences(folder, agent, gateways, faults);
-  return { faults, folder, agent, agentFile, session, toolFiles, mcpServers, ...gateways };
+  const schedules = loadSchedules(folder, faults);
+  if (agent) checkReferences(folder, agent, { ...gateways, schedules }, faults);
+  return { faults, folder, agent, agentFile, session, toolFiles, mcpServers, schedules, ...gateways };
 }
 
 export type BotReading = Awaited<ReturnType<typeof readBot>>;
@@ -70,6 +72,7 @@ export async function loadBot(path: string): Promise<Bot> {
     workspace: DEFAULT_WORKSPACE,
     agent,
     modelKey: keyOf(agent.model),
+    fallbackKey: keyOf(agent.model?.fallback),
     transcriptionKey: keyOf(agent.transcription),
     oidcSecret: secretOf(folder, agent.auth?.oidc ?? {}, 'clientSecret'),
     mcpServers: mcpServers as Map<string, McpServerConfig>,

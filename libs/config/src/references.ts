@@ -5,7 +5,7 @@ import { type Fault, keyOf } from './faults.js';
 import type { AgentConfig } from './schema/agent.js';
 import type { ApprovalRule, ChatAddress } from './schema/approvals.js';
 
-type Gateways = Pick<Bot, 'connections' | 'exposures'>;
+type Gateways = Pick<Bot, 'connections' | 'exposures'> & Partial<Pick<Bot, 'schedules'>>;
 type Finding = Pick<Fault, 'problem' | 'fix'> | undefined;
 
 /** A member, split at its first colon: a connection and a sender, or `group` and a name. */
@@ -70,7 +70,9 @@ export function checkReferences(folder: string, agent: AgentConfig, gateways: Ga
       : { problem: 'There is no such group.', fix: oneOf(Object.keys(agent.groups)) };
   }
 
-  function checkAddress({ connection, chat }: ChatAddress): Finding {
+  function checkAddress(address: ChatAddress): Finding {
+    if (address === 'owner') return undefined;
+    const { connection, chat } = address;
     const descriptor = connections.get(connection)?.channelType.descriptor;
     if (!descriptor && !exposures.has(connection)) return noSuchEntry(connection);
     if (!descriptor?.chat) return { problem: 'Nothing can be sent there unasked.', fix: 'Name another connection.' };
@@ -79,6 +81,10 @@ export function checkReferences(folder: string, agent: AgentConfig, gateways: Ga
       : { problem: 'This names no chat.', fix: `As "chat", write ${descriptor.chat.hint}.` };
   }
 
+  for (const { file, to } of gateways.schedules ?? []) {
+    const finding = checkAddress(to);
+    if (finding) faults.push({ file, key: 'to', ...finding });
+  }
   for (const [group, members] of Object.entries(agent.groups)) {
     members.forEach((member, index) => report(['groups', group, index], checkPerson(member)));
   }

@@ -93,7 +93,9 @@ export function workspaceBot(
     approvals[tool] = {
       ...rule,
       ...(approvers && { approvers: approvers.map(qualify) }),
-      ...(sendTo && { sendTo: { ...sendTo, connection: fullNameOf(id, sendTo.connection) } }),
+      ...(sendTo && {
+        sendTo: sendTo === 'owner' ? sendTo : { ...sendTo, connection: fullNameOf(id, sendTo.connection) },
+      }),
     };
   }
   // A tool that is lent stays at least as guarded as the folder has it.
@@ -126,6 +128,8 @@ export function workspaceBot(
     modelKey: borrows ? folder.modelKey : { read: () => modelKey, whenUnset: 'The workspace has not entered one.' },
     reachesOnlyPublic: !borrows,
     session: { ...folder.session, ...own.gatewaySession },
+    fallbackKey: borrows ? folder.fallbackKey : undefined,
+    schedules: [],
     toolFiles: [],
     mcpServers: new Map(),
     connections: folder.connections,

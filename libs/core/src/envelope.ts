@@ -35,6 +35,8 @@ export interface Envelope<Event extends InboundEvent = InboundEvent> {
   caller?: Caller;
   /** A member wrote it in our own pages, so it is copied to the thread. Only the api sets this. */
   mirrored?: { toAgent: boolean };
+  /** Gatehouse writes first: it says the text as the agent, or asks the agent it. No channel can set this. */
+  outreach?: 'say' | 'ask';
 }
 
 /** A UUID that any replica derives alike from the same parts, with no look-up. Stored data depends on this formula. */

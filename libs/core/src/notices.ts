@@ -18,6 +18,8 @@ export const DEFAULT_NOTICES = {
   notAllowed: 'I may not take messages from you here.',
   notMember: 'Your account is linked, but you are not a member of this workspace. Ask an admin for an invitation.',
   readOnly: 'Your role in this workspace can read, but cannot start work. Ask an admin to change it.',
+  sent: '{text}',
+  scheduleFailed: 'Sorry, the schedule {schedule} could not be run this time.',
   mirrored: '**{name}**: {text}',
 
   help: 'Write to me in plain words, or use a command:\n- {new} starts a new conversation\n- {stop} stops my answer\n- {ticket} files a ticket\n- {link} links your {provider} account\n- {help} shows this list',

@@ -10,6 +10,7 @@ export const SCHEMA_FILES = {
   agent: '.schemas/agent.json',
   gateway: '.schemas/gateway.json',
   mcp: '.schemas/mcp.json',
+  schedule: '.schemas/schedule.json',
 };
 const IGNORED = ['.env', '.gatehouse/'];
 const OWNER_ONLY = 0o600;
@@ -91,6 +92,7 @@ export class BotFolder {
       this.write(SCHEMA_FILES.agent, jsonText(schemas.agent));
       this.write(SCHEMA_FILES.gateway, jsonText(schemas.gateway));
       this.write(SCHEMA_FILES.mcp, jsonText(schemas.mcp));
+      this.write(SCHEMA_FILES.schedule, jsonText(schemas.schedule));
       for (const [file, text] of Object.entries(create)) this.write(file, text, { flag: 'wx' });
       for (const [file, text] of Object.entries(edit)) this.write(file, text);
       for (const [from, to] of Object.entries(move)) renameSync(join(this.path, from), join(this.path, to));

@@ -37,6 +37,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
   },
   vouches: { pattern: /^guild:\d{15,20}$/, hint: '"guild:<server id>" for everyone who writes in that server' },
   chat: {
+    directWith: (id) => `user:${id}`,
     pattern: /^(user:)?\d{15,20}$/,
     hint: 'the numeric id of a channel or thread, or "user:<user id>" for a direct message',
   },

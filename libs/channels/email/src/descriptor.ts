@@ -74,7 +74,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
   },
   asksFor: ['imapPassword', 'smtpHost'],
   sender: { pattern: MAIL_ADDRESS, hint: 'an address such as "name@example.com"' },
-  chat: { pattern: MAIL_ADDRESS, hint: 'an address such as "name@example.com"' },
+  chat: { directWith: (id) => id, pattern: MAIL_ADDRESS, hint: 'an address such as "name@example.com"' },
   setupSteps: [
     'Make a mailbox for the bot alone, with IMAP and SMTP turned on. The bot marks the mail that it takes as read.',
     'Make an app password for it, if your provider has them. Microsoft 365 needs the oauth key instead.',

@@ -4,6 +4,8 @@ const NOTICE_TYPES: Partial<Record<NoticeName, string>> = {
   busy: 'message.rejected',
   overQuota: 'message.rejected',
   notAllowed: 'message.rejected',
+  sent: 'response.completed',
+  scheduleFailed: 'execution.failed',
   empty: 'message.rejected',
   failed: 'execution.failed',
   failedMidway: 'execution.failed',

@@ -13,7 +13,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
   credentials: [],
   settings,
   sender: { pattern: PROGRAM_IDS, hint: 'the userID that a test sends' },
-  chat: { pattern: PROGRAM_IDS, hint: 'a threadID' },
+  chat: { directWith: (id) => id, pattern: PROGRAM_IDS, hint: 'a threadID' },
   setupSteps: [
     'POST {"text": "hello", "userID": "...", "threadID": "..."} to /gateways/<name>/events.',
     'Read the replies at /gateways/<name>/replies?threadID=...',

@@ -35,6 +35,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
     hint: 'a Signal account id (a UUID), or a number such as "+15550123"',
   },
   chat: {
+    directWith: (id) => id,
     pattern: new RegExp(String.raw`^(${PERSON}|group:[\w+/]+=*)$`),
     hint: 'a Signal account id, a number such as "+15550123", or "group:<group id>"',
   },

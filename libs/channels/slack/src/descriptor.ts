@@ -47,6 +47,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
   sender: { pattern: /^[UW][A-Z\d]+$/, hint: 'a member id such as "U012AB3CD" (in a profile: Copy member ID)' },
   vouches: { pattern: /^team:[TE][A-Z\d]+$/i, hint: '"team:<workspace id>" for everyone in a workspace' },
   chat: {
+    directWith: (id) => id,
     pattern: /^[CDG][A-Z\d]+(:\d+\.\d+)?$/,
     hint: 'a channel id such as "C012AB3CD", with ":<ts>" for a thread',
   },

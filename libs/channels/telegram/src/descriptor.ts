@@ -29,6 +29,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
   settings,
   sender: { pattern: /^\d+$/, hint: 'a numeric Telegram user id, such as "123456789", and not a username' },
   chat: {
+    directWith: (id) => id,
     pattern: /^-?\d+(:\d+)?$/,
     hint: 'a numeric chat id such as "-1001234567890", with ":<topic id>" for a topic',
   },

@@ -87,7 +87,11 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
   },
   asksFor: ['publicUrl'],
   sender: { pattern: NUMBER, hint: 'a number with its country code and no spaces, such as "+15550123"' },
-  chat: { pattern: /^\+\d{5,15}$/, hint: 'a number with its country code and no spaces, such as "+15550123"' },
+  chat: {
+    directWith: (id) => id,
+    pattern: /^\+\d{5,15}$/,
+    hint: 'a number with its country code and no spaces, such as "+15550123"',
+  },
   setupSteps: [
     'In the Twilio Console, get a number that can send SMS. To reach US numbers, register it for A2P 10DLC, or verify it if it is toll-free.',
     'Set "publicUrl" to the whole URL at which the internet reaches this webhook, such as https://bot.example.com/webhooks/twilio.',

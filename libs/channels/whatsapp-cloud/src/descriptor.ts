@@ -58,7 +58,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
   ],
   settings,
   sender: PERSON,
-  chat: PERSON,
+  chat: { ...PERSON, directWith: (id) => id },
   setupSteps: [
     "Check that Meta's terms allow your bot: they allow support bots, and bar general-purpose AI assistants.",
     'Create a Meta app with the WhatsApp use case, and add a phone number or take the test number.',

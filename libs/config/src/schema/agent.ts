@@ -47,10 +47,11 @@ const transcriptionSchema = modelSchema
 export const sessionSchema = z
   .strictObject({
     policy: z
-      .enum(['reject', 'queue', 'steer', 'interrupt'])
+      .enum(['reject', 'queue', 'steer', 'interrupt', 'collect'])
       .optional()
       .describe('What a message on a busy thread does'),
     maxQueueDepth: z.int().min(0).optional().describe('Turns that may wait in one thread. 0 is unlimited'),
+    quietFor: duration.optional().describe('With "collect": how long a pause ends a thought'),
   })
   .describe('What a message does to a thread that is busy');
 
@@ -99,7 +100,9 @@ export const agentSchema = z.strictObject({
   name: z.string().min(1),
   description: z.string().optional(),
   instructions: z.string().optional().describe('The system prompt'),
-  model: modelSchema.optional(),
+  model: modelSchema
+    .safeExtend({ fallback: modelSchema.optional().describe('Takes over when this one fails before any output') })
+    .optional(),
   transcription: transcriptionSchema.optional(),
   gatewaySession: sessionSchema.optional(),
   publicUrl: httpUrl.optional().describe('Where this bot is reached from outside'),
@@ -112,4 +115,4 @@ export const agentSchema = z.strictObject({
 
 export type AgentConfig = z.output<typeof agentSchema>;
 export type ModelConfig = z.output<typeof modelSchema>;
-export type Session = Required<z.output<typeof sessionSchema>>;
+export type Session = Required<Omit<z.output<typeof sessionSchema>, 'quietFor'>> & { quietFor?: number };

@@ -7,9 +7,13 @@ const member = z.string().refine((entry) => /^[\w.-]+:\S/.test(entry), {
   params: { fix: 'Write "<connection>:<sender id>", "role:<role>", "user:<email or id>" or "group:<name>".' },
 });
 
-export const addressSchema = z.strictObject({
+const chatSchema = z.strictObject({
   connection: z.string().min(1),
   chat: z.union([z.string().min(1), z.int().transform(String)], { error: 'Write the id of a chat, in quotes.' }),
+});
+
+export const addressSchema = z.union([z.literal('owner'), chatSchema], {
+  error: 'Write "owner", or {"connection": "...", "chat": "..."}.',
 });
 
 const ruleSchema = z.strictObject({

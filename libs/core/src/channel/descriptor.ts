@@ -34,7 +34,12 @@ export interface ChannelDescriptor<Shape extends z.ZodRawShape = z.ZodRawShape> 
   /** What `Sender.vouched` may hold, for `allowFrom`. */
   vouches?: { pattern: RegExp; hint: string };
   /** What `chat` looks like in an address such as `sendTo`. Present where the channel has `addressOf`. */
-  chat?: { pattern: RegExp; hint: string };
+  chat?: {
+    pattern: RegExp;
+    hint: string;
+    /** The direct chat with a sender, where their id is enough to write to them. */
+    directWith?(senderId: string): string;
+  };
   /** What an operator does on the platform, in order. */
   setupSteps: string[];
   /** Where they do it. */

@@ -17,6 +17,8 @@ export interface Sender {
   shared?: boolean;
   /** Who the account is linked to. Never a channel's to set. */
   user?: User;
+  /** The schedule that asks. Never a channel's to set. */
+  schedule?: string;
 }
 
 export interface ThreadRef {

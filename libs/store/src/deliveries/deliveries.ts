@@ -182,6 +182,16 @@ export class Deliveries {
     return (delivery?.sentIds ?? []) as string[];
   }
 
+  /** The first delivery that a message led to, once it has come to an end. */
+  async endOf(threadId: string, messageId: string) {
+    const prisma = await this.database.prisma();
+    return prisma.delivery.findFirst({
+      where: { threadId, messageId, finishedAt: { not: null } },
+      orderBy: { seq: 'asc' },
+      select: { state: true, error: true },
+    });
+  }
+
   /** What a thread has been sent, in the order of sending. Nothing when `after` is not among it. */
   async sentTo(threadId: string, page: { after?: string; size: number }) {
     const prisma = await this.database.prisma();

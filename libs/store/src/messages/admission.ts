@@ -13,7 +13,7 @@ export interface ThreadLoad {
 
 export type Verdict =
   | { outcome: 'accepted'; steers?: boolean; interrupts?: string; notice?: Notice }
-  | { outcome: Refusal | 'decision' | 'command' | 'said'; notice?: Notice; startsAfresh?: boolean };
+  | { outcome: Refusal | 'decision' | 'command' | 'said' | 'sent'; notice?: Notice; startsAfresh?: boolean };
 
 export interface Arrival {
   envelope: Envelope<InboundMessage>;
@@ -96,13 +96,24 @@ function judgeInOrder(arrivals: Arrival[], found: Found | undefined): (Verdict |
   });
 }
 
+const tokensOf = (text: string) => 1 + (Buffer.byteLength(text) >> 2);
+
 // More than any window holds, so that history reaches no further back.
 const END_OF_HISTORY = { transcript: [], tokens: 1e9 };
 
 /** A turn that is over as it begins: it only changes what later turns are shown. */
 function historyOf({ text, sender }: InboundMessage, verdict: Verdict) {
+  // Some models take no history that begins with the assistant.
+  if (verdict.outcome === 'sent')
+    return {
+      transcript: [
+        { role: 'user', text: '[You wrote first.]' },
+        { role: 'assistant', text },
+      ],
+      tokens: tokensOf(text),
+    };
   if (verdict.outcome === 'said')
-    return { transcript: [{ role: 'user', text, speaker: sender.name }], tokens: 1 + (Buffer.byteLength(text) >> 2) };
+    return { transcript: [{ role: 'user', text, speaker: sender.name }], tokens: tokensOf(text) };
   return verdict.outcome === 'command' && verdict.startsAfresh ? END_OF_HISTORY : undefined;
 }
 

@@ -72,6 +72,12 @@ export class Messages {
     return new Set(rows.map(({ thread }) => thread));
   }
 
+  /** Whether a message with this id is stored, and is another than this one. */
+  async differs(id: string, threadId: string, text: string): Promise<boolean> {
+    const prisma = await this.database.prisma();
+    return (await prisma.message.count({ where: { id, NOT: { threadId, text: cleanText(text) } } })) > 0;
+  }
+
   async hasQuestionsSince(threadId: string, since: Date): Promise<boolean> {
     const prisma = await this.database.prisma();
     const last = await prisma.message.findFirst({ where: { threadId, outcome: 'accepted' }, orderBy: { seq: 'desc' } });

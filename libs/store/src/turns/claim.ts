@@ -11,6 +11,8 @@ export interface Question {
   context: string | null;
   attachments: Attachment[] | null;
   caller: Caller | null;
+  /** Since it was stored, when this was read. */
+  ageMs: number;
   receivedAt: number;
   trace: string | null;
 }
@@ -40,7 +42,7 @@ export const CLAIMABLE = `(CASE state
 const QUESTION = `json_build_object(
   'id', m.id, 'sender', m.sender, 'inGroup', m.in_group, 'text', m.text, 'context', m.context, 'caller', m.caller,
   'receivedAt', date_part('epoch', m.received_at) * 1000, 'trace', m.trace,
-  'attachments', m.attachments)`;
+  'ageMs', date_part('epoch', now() - m.stored_at) * 1000, 'attachments', m.attachments)`;
 
 // A steer waits as a queued turn. So one that no checkpoint picks up is simply the next turn.
 export const STEERS_OF_TURN = `CASE WHEN t.steers THEN (
