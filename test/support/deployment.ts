@@ -33,7 +33,7 @@ export class Service extends Command {
       headers: { 'content-type': 'application/json', ...headers },
     });
     const text = await response.text();
-    const isJson = response.headers.get('content-type')?.includes('json');
+    const isJson = response.headers.get('content-type')?.includes('application/json');
     return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
   }
 

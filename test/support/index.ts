@@ -1,3 +1,4 @@
+export * from './admin.js';
 export * from './bot-folder.js';
 export * from './clean-up.js';
 export * from './command.js';

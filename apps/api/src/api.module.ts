@@ -7,6 +7,7 @@ import { agentController } from './agent/agent.controller.js';
 import { Asker } from './asker.js';
 import { EventsController } from './console/events.controller.js';
 import { SignInController } from './console/sign-in.controller.js';
+import { ExposureKeys } from './exposure-key.js';
 import { mcpController } from './mcp/mcp.controller.js';
 import { McpTargets } from './mcp/targets.js';
 import { webUiModule } from './webui/webui.module.js';
@@ -23,7 +24,7 @@ export class ApiModule {
       module: ApiModule,
       imports,
       controllers: [...controllers, SignInController, EventsController, OpenController],
-      providers: [adminProvider, AdminRouter, Asker, McpTargets],
+      providers: [adminProvider, AdminRouter, Asker, ExposureKeys, McpTargets],
     };
   }
 }

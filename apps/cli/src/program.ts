@@ -1,5 +1,6 @@
 import { DECISIONS, messageOf, SetupError } from '@gatehouse/core';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import { addAdminCommands } from './admin-commands.js';
 import { SERVICES } from './hosting/service-names.js';
 import { folderArgument as folder, withModelFlags } from './scaffold/flags.js';
 
@@ -136,6 +137,8 @@ approvals
   .argument('<grant>', 'its id')
   .addArgument(folder())
   .action(async (grant, path) => (await loadApprovals()).revoke(grant, path));
+
+addAdminCommands(program);
 
 program
   .command('migrate')

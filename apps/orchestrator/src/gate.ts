@@ -23,8 +23,7 @@ const asCounted = ({ id, event, receivedAt }: Envelope) => ({
 });
 
 /** How a command is written on this connection. */
-export const commandOn = ({ channel }: Connection, words: string): string =>
-  codeSpan(`${channel.commandPrefix?.() ?? `${channel.keywordPrefix?.() ?? ''}/`}${words}`);
+export const commandOn = (connection: Connection, words: string): string => codeSpan(connection.commandOf(words));
 
 export function mayStartWork({ envelope: { event }, connection }: Incoming): boolean {
   return (

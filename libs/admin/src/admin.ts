@@ -3,7 +3,7 @@ import { Refused } from '@gatehouse/routes';
 import { countCall, type Workspace } from '@gatehouse/workspaces';
 import type { InputOf, OutputOf } from './client-types.js';
 import { actorOf, isOperator, type Principal, roleOf } from './principal.js';
-import { found, TooManyCalls, valid } from './refusals.js';
+import { found, valid } from './refusals.js';
 import { lines, nothing, type Route, type Services } from './route.js';
 import { type RouteKey, ROUTES } from './table.js';
 
@@ -57,14 +57,18 @@ export class Admin {
     const use = await countCall(coordination, workspaces.folder.bot.agent.limits, user.id, { isChange }).catch(
       (error: unknown) => log.warnSparingly({ error: messageOf(error) }, 'Redis did not count a call'),
     );
-    if (use && use !== 'within') throw new TooManyCalls();
+    if (use && use !== 'within')
+      throw new Refused(429, 'You have made too many calls or changes. Wait a minute.', { 'retry-after': '60' });
   }
 
   private async admit(principal: Principal | undefined, key: RouteKey, named?: string): Promise<Workspace> {
     const { workspaces } = this.services;
     const { access } = ROUTES[key] as Route;
     if (access === 'public') return workspaces.folder;
-    if (!principal) throw new Refused(401, 'Send a token as "Authorization: Bearer <token>" or "X-API-Key: <token>".');
+    if (!principal)
+      throw new Refused(401, 'Send a token as "Authorization: Bearer <token>" or "X-API-Key: <token>".', {
+        'www-authenticate': 'Bearer',
+      });
     await this.count(principal, !key.startsWith('GET '));
 
     const own = principal.user ? principal.workspace : undefined;

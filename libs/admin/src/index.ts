@@ -1,6 +1,7 @@
 export * from './admin.js';
 export * from './sign-in-link.js';
 export type * from './client-types.js';
+export { offerLink } from './linking.js';
 export * from './openapi.js';
 export * from './principal.js';
 export * from './refusals.js';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { jsonSchemaOf } from './json-schema.js';
 import { lines } from './route.js';
 import { workspaceId } from './shapes.js';
 import { API_PATH, type ListedRoute, ROUTE_LIST } from './table.js';
@@ -10,11 +11,6 @@ const failure = z.object({
   error: z.string(),
   faults: z.array(z.object({ key: z.string().optional(), problem: z.string(), fix: z.string() })).optional(),
 });
-
-export function jsonSchemaOf(schema: z.ZodType, io: 'input' | 'output') {
-  const { $schema: _dialect, ...json } = z.toJSONSchema(schema, { io, unrepresentable: 'any' });
-  return json;
-}
 
 const contentOf = (schema: z.ZodType, io: 'input' | 'output') =>
   schema === lines

@@ -11,22 +11,21 @@ export class Invalid extends Refused {
   }
 }
 
-export class TooManyCalls extends Refused {
-  readonly retryAfterSeconds = 60;
-
-  constructor() {
-    super(429, 'You have made too many calls or changes. Wait a minute.');
-  }
-}
-
 export function found<T>(thing: T | undefined | null | false, what: string): T {
   if (!thing) throw new Refused(404, `There is no such ${what}.`);
   return thing;
 }
 
-export function valid<T>(schema: z.ZodType<T>, value: unknown): T {
+function read<T>(schema: z.ZodType<T>, value: unknown) {
   const faults: Fault[] = [];
   const result = validate('', schema, value, faults);
-  if (faults.length > 0) throw new Invalid(faults.map(({ key, problem, fix }) => ({ key, problem, fix })));
+  return { result, faults: faults.map(({ key, problem, fix }): FieldFault => ({ key, problem, fix })) };
+}
+
+export const faultsIn = (schema: z.ZodType, value: unknown): FieldFault[] => read(schema, value).faults;
+
+export function valid<T>(schema: z.ZodType<T>, value: unknown): T {
+  const { result, faults } = read(schema, value);
+  if (faults.length > 0) throw new Invalid(faults);
   return result as T;
 }

@@ -21,6 +21,9 @@ export interface ConnectionHost {
   publicUrl?: string;
 }
 
+export const networkOf = (connection: string) =>
+  workspaceOf(connection) === DEFAULT_WORKSPACE ? openNetwork : publicNetwork;
+
 /** A configured connection, with its channel. */
 export class Connection {
   readonly name: string;
@@ -44,7 +47,7 @@ export class Connection {
       settings,
       credential: (id) => this.credential(id),
       optionalCredential: (id) => (credentials.has(id) ? this.credential(id) : undefined),
-      ...(workspaceOf(name) === DEFAULT_WORKSPACE ? openNetwork : publicNetwork),
+      ...networkOf(name),
       state: this.state,
       wantsVouching: (claim) => allowFrom.some((entry) => entry.toLowerCase() === claim),
       webhookUrl: publicUrl && `${publicUrl}/webhooks/${type}/${name}`,
@@ -74,6 +77,12 @@ export class Connection {
     return events
       .filter((event) => event.kind !== 'message' || event.addressed || !this.config.requireMention)
       .map((event) => envelopeOf(this.name, event));
+  }
+
+  /** A command as people must write it here. */
+  commandOf(words: string): string {
+    const { channel } = this;
+    return `${channel.commandPrefix?.() ?? `${channel.keywordPrefix?.() ?? ''}/`}${words}`;
   }
 
   retire(): void {

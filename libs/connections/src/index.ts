@@ -2,3 +2,4 @@ export * from './connections.js';
 export * from './connection.js';
 export * from './offline.js';
 export * from './addresses.js';
+export * from './status.js';

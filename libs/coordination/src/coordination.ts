@@ -4,6 +4,7 @@ import type { Logger } from '@gatehouse/telemetry';
 import { Redis } from 'ioredis';
 import { Leases } from './leases.js';
 import { LinkCodes } from './link-codes.js';
+import { Locks } from './locks.js';
 import { RateLimits } from './rate-limits.js';
 import { TurnQueue } from './turn-queue.js';
 
@@ -19,6 +20,7 @@ export class Coordination {
   readonly leases: Leases;
   readonly rateLimits: RateLimits;
   readonly linkCodes: LinkCodes;
+  readonly locks: Locks;
   readonly turnQueue: TurnQueue;
 
   private constructor(
@@ -28,6 +30,7 @@ export class Coordination {
     this.leases = new Leases(redis, log);
     this.rateLimits = new RateLimits(redis);
     this.linkCodes = new LinkCodes(redis);
+    this.locks = new Locks(redis);
     this.turnQueue = new TurnQueue(redis, log);
     redis.on('error', (error) =>
       log.warnSparingly({ error: messageOf(error) }, 'Redis cannot be reached; reconnecting'),

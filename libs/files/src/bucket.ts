@@ -74,6 +74,10 @@ export class Bucket {
     return file.expiresAt > Date.now() ? file : undefined;
   }
 
+  async delete(id: string): Promise<void> {
+    await this.call(async (store) => (await store.info(id)) && store.delete(id));
+  }
+
   /** Asks for one chunk at a time. The library's own `get` queues the whole object, however slowly it is read. */
   async *read(file: FileRef): AsyncGenerator<Uint8Array> {
     const info = await this.call((store) => store.info(file.id));

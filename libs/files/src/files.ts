@@ -75,6 +75,10 @@ export class Files implements FileReader {
     return isSecretId(id) ? this.find(id) : undefined;
   }
 
+  delete(id: string): Promise<void> {
+    return this.bucket.delete(id);
+  }
+
   async has(file: FileRef): Promise<boolean> {
     return file.expiresAt > Date.now() && (await this.find(file.id)) !== undefined;
   }

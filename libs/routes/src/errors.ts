@@ -9,6 +9,7 @@ export class Refused extends Error {
   constructor(
     readonly status: number,
     message: string,
+    readonly headers: Record<string, string> = {},
   ) {
     super(message);
   }
@@ -33,7 +34,12 @@ export class ErrorFilter implements ExceptionFilter {
   constructor(private readonly log: Log) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
-    const { status, message } = refusalOf(error, this.log);
-    void host.switchToHttp().getResponse<FastifyReply>().code(status).send({ error: message, success: false });
+    const { status, message, headers } = refusalOf(error, this.log);
+    void host
+      .switchToHttp()
+      .getResponse<FastifyReply>()
+      .code(status)
+      .headers(headers)
+      .send({ error: message, success: false });
   }
 }

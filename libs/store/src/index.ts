@@ -30,3 +30,4 @@ export { TICKET_STATUSES, ticketKeyOf } from './tickets/tickets.js';
 export type { StoredConnection, StoredWorkspace } from './workspaces/registry.js';
 export type { Conversation } from './conversations/conversations.js';
 export * from './open-work.js';
+export type { ArchivedRow, ArchivedTable } from './workspaces/archive.js';

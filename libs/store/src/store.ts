@@ -17,6 +17,8 @@ import { Members } from './people/members.js';
 import { People } from './people/people.js';
 import { Tokens } from './people/tokens.js';
 import { Tickets } from './tickets/tickets.js';
+import { Archive } from './workspaces/archive.js';
+import { Tenants } from './workspaces/tenants.js';
 import { Registry } from './workspaces/registry.js';
 import { Turns } from './turns/turns.js';
 import { WebConversations } from './web-chat/web-conversations.js';
@@ -47,6 +49,8 @@ export class Store {
   readonly webTurns: WebTurns;
   readonly webPreferences: WebPreferences;
   readonly webSessions: WebSessions;
+  readonly tenants: Tenants;
+  readonly archive: Archive;
   readonly nonces: Nonces;
   readonly channelNotes: ChannelNotes;
   readonly connectionStates: ConnectionStates;
@@ -73,6 +77,8 @@ export class Store {
     this.webTurns = new WebTurns(database);
     this.webPreferences = new WebPreferences(database);
     this.webSessions = new WebSessions(database);
+    this.tenants = new Tenants(database, this.registry);
+    this.archive = new Archive(database);
     this.nonces = new Nonces(database);
     this.channelNotes = new ChannelNotes(database);
     this.connectionStates = new ConnectionStates(database);

@@ -5,10 +5,15 @@ const SHORTEST_SECRET = 8;
 
 const secrets = new Set<string>();
 
-/** From now on `redact` removes this value, also where JSON or a URL has escaped it. */
+/** A secret as it is, and as JSON and a URL escape it. */
+export const spellingsOf = (value: string): string[] =>
+  value.length < SHORTEST_SECRET
+    ? []
+    : [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())];
+
+/** From now on `redact` removes this value. */
 export function rememberSecret(value: string): void {
-  if (value.length < SHORTEST_SECRET || secrets.has(value)) return;
-  secrets.add(value).add(JSON.stringify(value).slice(1, -1)).add(encodeURIComponent(value.toWellFormed()));
+  if (!secrets.has(value)) for (const spelling of spellingsOf(value)) secrets.add(spelling);
 }
 
 // In these schemes a user with no password is a token. Elsewhere it is only a name.

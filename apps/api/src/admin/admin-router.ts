@@ -9,10 +9,9 @@ import {
   type ListedRoute,
   openApiDocument,
   ROUTE_LIST,
-  TooManyCalls,
 } from '@gatehouse/admin';
-import { parseBody } from '@gatehouse/core';
-import { bodyOf, refusalOf } from '@gatehouse/routes';
+import { parseBody, SetupError } from '@gatehouse/core';
+import { bodyOf, refusalOf, Refused } from '@gatehouse/routes';
 import { Store } from '@gatehouse/store';
 import { Logger } from '@gatehouse/telemetry';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
@@ -64,10 +63,10 @@ export class AdminRouter implements OnModuleInit {
   }
 
   private refuse(error: unknown, reply: FastifyReply): Failure {
-    const { status, message } = refusalOf(error, this.log);
-    void reply.code(status);
-    if (status === 401) void reply.header('www-authenticate', 'Bearer');
-    if (error instanceof TooManyCalls) void reply.header('retry-after', error.retryAfterSeconds);
+    // Such as a sealing key that is not set: the message says what to do.
+    const { status, message, headers } =
+      error instanceof SetupError ? new Refused(503, error.message) : refusalOf(error, this.log);
+    void reply.code(status).headers(headers);
     return { success: false, error: message, faults: error instanceof Invalid ? error.faults : undefined };
   }
 }

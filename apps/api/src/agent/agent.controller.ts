@@ -1,12 +1,13 @@
+import { senderOf } from '@gatehouse/admin';
 import { Desk, voterOf } from '@gatehouse/approvals';
 import { Bot, type ExposureConfig } from '@gatehouse/config';
-import { type Attachment, BadInput, threadIdOf } from '@gatehouse/core';
+import { type Attachment, BadInput, chosenId, labelledSender, threadIdOf } from '@gatehouse/core';
 import { Logger } from '@gatehouse/telemetry';
 import { Controller, Get, Post, Req, Res, type Type } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import { Asker, type Waiting } from '../asker.js';
-import { checkKey } from '../exposure-key.js';
+import { ExposureKeys, threadKeyOf } from '../exposure-key.js';
 import { Exchange, pendingOf } from './exchange.js';
 import { batchSchema, type CommonBody, readRequest, resumeSchema, singleSchema } from './requests.js';
 import { resumed } from './resume.js';
@@ -28,53 +29,55 @@ export function agentController(exposure: ExposureConfig): Type {
     constructor(
       private readonly bot: Bot,
       private readonly asker: Asker,
+      private readonly keys: ExposureKeys,
       private readonly desk: Desk,
       private readonly log: Logger,
     ) {}
 
     @Get('info')
-    info(@Req() request: FastifyRequest) {
-      checkKey(exposure, request);
+    async info(@Req() request: FastifyRequest) {
+      await this.keys.check(exposure, request);
       const { name, description = '' } = this.bot.agent;
       const endpoints = ENDPOINTS.map((endpoint) => ({ ...endpoint, path: exposure.path + endpoint.path }));
       return { name, description, pattern: exposure.path, endpoints };
     }
 
     @Post('invoke')
-    invoke(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-      const { body, exchange, ask } = this.begin(request, reply, singleSchema);
+    async invoke(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+      const { body, exchange, ask } = await this.begin(request, reply, singleSchema);
       return exchange.answerWhole(ask(body.input, body.files));
     }
 
     @Post('stream')
-    stream(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-      const { body, exchange, ask } = this.begin(request, reply, singleSchema);
+    async stream(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+      const { body, exchange, ask } = await this.begin(request, reply, singleSchema);
       return exchange.answerAsEvents(ask(body.input, body.files));
     }
 
     @Post('batch')
     async batch(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-      const { body, exchange, ask } = this.begin(request, reply, batchSchema);
+      const { body, exchange, ask } = await this.begin(request, reply, batchSchema);
       return exchange.answerEach(body.inputs, ask);
     }
 
     @Get('pending')
     async pending(@Req() request: FastifyRequest<{ Querystring: { threadId?: unknown } }>) {
-      checkKey(exposure, request);
+      const user = await this.keys.check(exposure, request);
       const { threadId } = request.query;
-      if (typeof threadId !== 'string') throw new BadInput('Give threadId in the query.');
-      return { ...pendingOf(this.bot, await this.openIn(threadId)), success: true, threadId };
+      if (typeof threadId !== 'string' || !chosenId.safeParse(threadId).success)
+        throw new BadInput('Give threadId in the query.');
+      return { ...pendingOf(this.bot, await this.openIn(threadKeyOf(threadId, user))), success: true, threadId };
     }
 
     @Post('resume')
     async resume(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-      const { body, exchange, userId } = this.begin(request, reply, resumeSchema);
-      const label = body.decidedBy || userId || 'caller';
-      const voter = voterOf(this.bot, exposure.name, { id: label, name: label });
+      const { body, exchange, sender, thread } = await this.begin(request, reply, resumeSchema);
+      const label = body.decidedBy || sender.id;
+      const voter = voterOf(this.bot, exposure.name, sender.user ? sender : { id: label, name: label });
       const { desk, asker } = this;
       return exchange.answerAsAccepted(
         request,
-        resumed({ desk, asker }, await this.openIn(body.threadId), { ...body, voter }),
+        resumed({ desk, asker }, await this.openIn(thread), { ...body, voter }),
       );
     }
 
@@ -83,13 +86,19 @@ export function agentController(exposure: ExposureConfig): Type {
       return this.desk.store.approvals.open({ threadId: threadIdOf(exposure.name, thread), holdsThread: true });
     }
 
-    private begin<Body extends CommonBody>(request: FastifyRequest, reply: FastifyReply, schema: z.ZodType<Body>) {
-      checkKey(exposure, request);
+    private async begin<Body extends CommonBody>(
+      request: FastifyRequest,
+      reply: FastifyReply,
+      schema: z.ZodType<Body>,
+    ) {
+      const user = await this.keys.check(exposure, request, { isChange: true });
       const { body, asking } = readRequest(request, schema);
+      const thread = threadKeyOf(asking.thread, user);
+      const sender = user ? senderOf(user) : labelledSender(asking.userId, 'caller');
       const exchange = new Exchange({ bot: this.bot, sight, log: this.log }, reply, asking.thread);
       const ask = (text: string, attachments?: Attachment[]) => (waiting: Waiting) =>
-        this.asker.ask({ ...asking, ...waiting, connection: exposure.name, text, attachments });
-      return { body, exchange, ask, userId: asking.userId };
+        this.asker.ask({ ...asking, ...waiting, thread, sender, connection: exposure.name, text, attachments });
+      return { body, exchange, ask, sender, thread };
     }
   }
   return AgentController;

@@ -19,6 +19,8 @@ export interface Served {
   exposure: ExposureConfig;
   source: McpSource;
   log: Log;
+  /** The caller has a member's token, and not the exposure's key. */
+  toMember?: boolean;
 }
 
 /** Ends the request to the target when the caller leaves or the time is up, and passes its progress back. */
@@ -46,11 +48,11 @@ async function toolsOf({ source }: Served, signal: AbortSignal): Promise<Readonl
 }
 
 async function callTool(served: Served, { params }: CallToolRequest, context: ServerContext): Promise<CallToolResult> {
-  const { bot, exposure, source, log } = served;
+  const { exposure, source, log } = served;
   const options = optionsFor(served, context);
   const tool = (await toolsOf(served, options.signal)).get(params.name);
   if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'There is no such tool.');
-  const why = whyWithheld(bot, exposure, source.config, tool);
+  const why = whyWithheld(served, source.config, tool);
   if (why) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `This tool needs approval, and ${why}.`);
 
   log.info({ exposure: exposure.name, tool: tool.name }, 'A caller of an exposure calls a tool');
@@ -65,7 +67,7 @@ async function callTool(served: Served, { params }: CallToolRequest, context: Se
 
 /** The server that answers one request. A caller's `_meta` is not passed on: it describes their connection, not ours. */
 export function serverFor(served: Served): McpServer {
-  const { bot, exposure, source } = served;
+  const { source } = served;
   const mcp = new McpServer({ name: source.config.name, version: '1' }, { instructions: source.instructions });
   const { server } = mcp;
   server.registerCapabilities({ tools: {}, resources: {}, prompts: {}, completions: {} });
@@ -74,7 +76,7 @@ export function serverFor(served: Served): McpServer {
 
   server.setRequestHandler('tools/list', async (_, context) => {
     const tools = await toolsOf(served, optionsFor(served, context).signal);
-    return { tools: [...tools.values()].filter((tool) => !whyWithheld(bot, exposure, source.config, tool)) };
+    return { tools: [...tools.values()].filter((tool) => !whyWithheld(served, source.config, tool)) };
   });
   server.setRequestHandler('tools/call', async (request, context) => {
     const result = await callTool(served, request, context);

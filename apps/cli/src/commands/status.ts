@@ -1,36 +1,14 @@
-import { leaseGroupOf } from '@gatehouse/connections';
+import { statusOf } from '@gatehouse/connections';
 import { PARTITION_LEASES } from '@gatehouse/orchestrator';
 import { readBacklog, readLastFailures } from '@gatehouse/store';
-import { connectionStateOf } from '../hosting/connection-state.js';
 import { attachTo } from '../hosting/running-bot.js';
 import { table } from '../table.js';
 
 type Attached = Awaited<ReturnType<typeof attachTo>>;
 
-async function connectionsOf({ desk, store, coordination }: Attached) {
-  const states = await store.connectionStates.list();
-  return Promise.all(
-    desk.connections.all().map(async (each) => {
-      const {
-        name,
-        config: { type },
-        isLeased,
-      } = each;
-      const row = states.find(({ connection }) => connection === name);
-      const holder = isLeased ? ((await coordination.leases.holders(leaseGroupOf(type)))[name] ?? null) : null;
-      return {
-        name,
-        type,
-        state: connectionStateOf(each, row, holder !== null),
-        holder,
-        lastError: row?.lastError ?? row?.sendError ?? null,
-        connectedAt: row?.connectedAt ?? null,
-        lastEventAt: row?.lastEventAt ?? null,
-        tasks: (holder ? (row?.tasks ?? []) : []) as string[],
-        refused: (row?.refused ?? {}) as Record<string, string>,
-      };
-    }),
-  );
+async function connectionsOf(attached: Attached) {
+  const statuses = await statusOf(attached.desk.connections.all(), attached);
+  return statuses.map(({ connection: { name, config }, ...status }) => ({ name, type: config.type, ...status }));
 }
 
 async function gather(attached: Attached) {

@@ -8,7 +8,7 @@ import { whenToldToStop } from '../hosting/stop-signal.js';
 import { startWholeStack } from '../hosting/whole-stack.js';
 import { commandLine, shellWord } from '../shell.js';
 
-function welcome(bot: Bot, url: string): string {
+function welcome(bot: Bot, url: string, pairing?: string): string {
   const folder = shellWord(relative('.', bot.folder) || '.');
   const ways = [commandLine(`chat ${folder}`)];
   for (const { exposes, path, public: isPublic } of bot.exposures.values()) {
@@ -17,7 +17,7 @@ function welcome(bot: Bot, url: string): string {
   }
   const about = bot.agent.description ? `${bot.agent.description}\n` : '';
   const lines = ways.map((way) => `  ${way}\n`).join('');
-  return `\n${bot.agent.name} is running at ${url}\n${about}\nTalk to it from another terminal:\n${lines}\nCtrl-C stops it.\n`;
+  return `\n${bot.agent.name} is running at ${url}\n${about}\nTalk to it from another terminal:\n${lines}${pairing ? `\n${pairing}\n` : ''}\nCtrl-C stops it.\n`;
 }
 
 export async function up(folder: string, address: Address): Promise<void> {
@@ -30,7 +30,8 @@ export async function up(folder: string, address: Address): Promise<void> {
   await using stack = new AsyncDisposableStack();
   const { nest } = await startWholeStack(stack, { bot, log, services: SERVICES, address });
   log.info({}, 'Ready');
-  console.log(welcome(bot, await nest.getUrl()));
+  const pairing = await (await import('../terminal/pairing.js')).firstPairing(nest);
+  console.log(welcome(bot, await nest.getUrl(), pairing));
   const stopping = new AbortController();
   console.log(await (await import('../terminal/sign-in-links.js')).signInLines(nest));
   const { approveInTerminal, asksInTerminal } = await import('../terminal/approver.js');

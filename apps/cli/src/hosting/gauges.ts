@@ -1,10 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
-import { type Connection, type Connections, leaseGroupOf } from '@gatehouse/connections';
+import { type Connection, type Connections, connectionStateOf, leaseGroupOf } from '@gatehouse/connections';
 import type { Coordination } from '@gatehouse/coordination';
 import { type IntakeState, readOpenWork } from '@gatehouse/store';
 import type { Labeller, Metrics } from '@gatehouse/telemetry';
 import type { Backends } from './backends.js';
-import { connectionStateOf } from './connection-state.js';
 
 const STATES: IntakeState[] = ['connected', 'connecting', 'disconnected', 'error'];
 const PATIENCE_MS = 2000;

@@ -42,3 +42,10 @@ export const tsAt = (epochMs: number) => (epochMs / 1000).toFixed(6);
 
 /** A `ts` has more digits than a float keeps. */
 export const compareTs = (one: string, other: string) => one.length - other.length || one.localeCompare(other, 'en');
+
+/** An event's id starts with its workspace and ends with its own. A DM has no thread but itself. */
+export function locate(threadKey: string, platformId: string) {
+  const [channelId = '', threadId = channelId] = threadKey.split(':');
+  const parts = platformId.split(':');
+  return { teamId: parts[0] ?? '', channelId, threadId, messageId: parts.at(-1) ?? '' };
+}

@@ -1,5 +1,5 @@
 import type { ChannelType } from '@gatehouse/core';
-import { addressOf, placeOf } from './address.js';
+import { addressOf, locate, placeOf } from './address.js';
 import { app } from './app.js';
 import { descriptor } from './descriptor.js';
 import { diagnose } from './diagnose.js';
@@ -16,6 +16,7 @@ import { clientOf } from './transport.js';
 const slack: ChannelType<typeof descriptor.settings.shape> = {
   descriptor,
   app,
+  locate,
   create(context) {
     const client = clientOf(context);
     return {

@@ -13,6 +13,11 @@ export interface ChannelType<Shape extends z.ZodRawShape = z.ZodRawShape> {
   descriptor: ChannelDescriptor<Shape>;
   /** Does no I/O and reads no credential: every service that needs the connection calls it. */
   create(context: ChannelContext<z.output<z.ZodObject<Shape>>>): Channel;
+  /** Pure. The platform's own ids of a stored message, where they are not simply its thread's key and its id. */
+  locate?(
+    threadKey: string,
+    platformId: string,
+  ): Partial<Record<'teamId' | 'channelId' | 'threadId' | 'messageId', string>>;
   /** Where the bot's app on the platform can be made and changed from here. */
   app?: PlatformApp<z.output<z.ZodObject<Shape>>>;
 }

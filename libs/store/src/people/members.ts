@@ -16,7 +16,7 @@ const LIST = {
 
 const NOT_OWNER = { OR: [{ role: null }, { role: { not: 'owner' } }] };
 
-export const isDuplicate = (error: unknown): boolean => codeOf(error) === 'P2002';
+const isDuplicate = (error: unknown): boolean => codeOf(error) === 'P2002';
 
 /** Gives their id, or nothing when a member has that address. One who was removed comes back as the same person. */
 export async function addMember({ user }: Prisma.TransactionClient, workspaceId: string, member: NewMember) {

@@ -1,0 +1,106 @@
+import { DEFAULT_WORKSPACE, ROLES } from '@gatehouse/core';
+import { Argument, type Command, Option } from 'commander';
+import { folderArgument } from './scaffold/flags.js';
+
+const WHO = 'their id, email address or name';
+
+const onBot = (command: Command, description: string) =>
+  command.description(description).addArgument(folderArgument()).option('--json', 'print JSON');
+
+const inWorkspace = (command: Command, description: string) =>
+  onBot(command, description).option('--workspace <id>', 'the workspace', DEFAULT_WORKSPACE);
+
+const withNewMember = (command: Command) =>
+  command
+    .option('--email <address>', 'a platform that verifies this address links them')
+    .addOption(new Option('--role <role>').choices(ROLES.filter((role) => role !== 'owner')).default('member'));
+
+const withGrants = (command: Command) =>
+  command
+    .option('--model', "let it use the folder's model and key")
+    .option('--tools <names>', "let it use these of the folder's tools, with commas between", (list) =>
+      list.split(','),
+    );
+
+function addMemberCommands(member: Command): void {
+  const load = () => import('./commands/member.js');
+  inWorkspace(member.command('list', { isDefault: true }), 'show the members and their linked accounts').action(
+    async (path, options) => (await load()).list(path, options),
+  );
+  withNewMember(inWorkspace(member.command('add').argument('<name>'), 'add a member')).action(
+    async (name, path, options) => (await load()).add(name, path, options),
+  );
+  withNewMember(inWorkspace(member.command('invite'), 'make an invitation that works once'))
+    .option('--expires-in <duration>', 'such as 8h; 7d unless given')
+    .action(async (path, options) => (await load()).invite(path, options));
+  inWorkspace(
+    member.command('role').argument('<member>', WHO).addArgument(new Argument('<role>').choices(ROLES)),
+    'change a role; "owner" makes the present owner an admin',
+  ).action(async (who, role, path, options) => (await load()).setRole(who, role, path, options));
+  inWorkspace(member.command('remove').argument('<member>', WHO), 'remove a member, and end their tokens').action(
+    async (who, path, options) => (await load()).remove(who, path, options),
+  );
+  inWorkspace(
+    member.command('unlink').argument('<member>', WHO).argument('<realm>', 'what "list" shows before the colon'),
+    'unlink a chat account',
+  ).action(async (who, realm, path, options) => (await load()).unlink(who, realm, path, options));
+}
+
+function addTokenCommands(token: Command): void {
+  const load = () => import('./commands/token.js');
+  inWorkspace(token.command('list', { isDefault: true }), 'show the tokens').action(async (path, options) =>
+    (await load()).list(path, options),
+  );
+  inWorkspace(token.command('create'), 'make a token, and print it this once')
+    .option('--member <member>', `who it acts as, by ${WHO}; the owner unless given`)
+    .option('--name <name>', 'what it is for')
+    .option('--expires-in <duration>', 'such as 30d; never unless given')
+    .action(async (path, options) => (await load()).create(path, options));
+  inWorkspace(token.command('revoke').argument('<token>', 'its id'), 'end a token').action(async (id, path, options) =>
+    (await load()).revoke(id, path, options),
+  );
+}
+
+function addWorkspaceCommands(workspace: Command): void {
+  const load = () => import('./commands/workspace.js');
+  onBot(workspace.command('list', { isDefault: true }), 'show the workspaces').action(async (path, options) =>
+    (await load()).list(path, options),
+  );
+  withGrants(onBot(workspace.command('create').argument('<id>'), "make a workspace, and print its owner's token"))
+    .option('--name <name>', "the workspace's name")
+    .option('--owner <name>', "its owner's name")
+    .option('--email <address>', "its owner's email address")
+    .action(async (id, path, options) => (await load()).create(id, path, options));
+  withGrants(onBot(workspace.command('grant').argument('<id>'), "replace what of the folder's it may use")).action(
+    async (id, path, options) => (await load()).grant(id, path, options),
+  );
+  onBot(workspace.command('delete').argument('<id>'), 'delete a workspace and all that it holds')
+    .option('--yes', 'do it; there is no way back')
+    .action(async (id, path, options) => (await load()).remove(id, path, options));
+  inWorkspace(workspace.command('connections'), "show a workspace's connections").action(async (path, options) =>
+    (await load()).connections(path, options),
+  );
+  inWorkspace(workspace.command('audit'), 'show who did what, newest first')
+    .option('--limit <number>', 'how many entries; 50 unless given')
+    .option('--after <key>', 'go on after a page')
+    .action(async (path, options) => (await load()).audit(path, options));
+  onBot(workspace.command('reseal'), 'seal all credentials under the first of GATEHOUSE_SEALING_KEYS').action(
+    async (path, options) => (await load()).reseal(path, options),
+  );
+}
+
+/** The commands that call routes of the admin API. */
+export function addAdminCommands(program: Command): void {
+  inWorkspace(program.command('pair'), 'get a code that links your own chat account')
+    .option('--member <member>', `who it is for, by ${WHO}; the owner unless given`)
+    .action(async (path, options) => (await import('./commands/pair.js')).pair(path, options));
+  addMemberCommands(program.command('member').description("a workspace's people and their roles"));
+  addTokenCommands(program.command('token').description('tokens for the admin API and the exposures'));
+  addWorkspaceCommands(program.command('workspace').description('the workspaces of this deployment'));
+  inWorkspace(program.command('export'), 'write a workspace as one file, without credentials')
+    .option('-o, --output <file>', 'in place of standard output')
+    .action(async (path, options) => (await import('./commands/export.js')).exportWorkspace(path, options));
+  onBot(program.command('import').argument('<file>', '- for standard input'), 'make a workspace from an export').action(
+    async (file, path, options) => (await import('./commands/import.js')).importWorkspace(file, path, options),
+  );
+}
