@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { SetupError } from '@gatehouse/core';
-import type { JetStreamClient } from '@nats-io/jetstream';
+import { JetStreamApiCodes, JetStreamApiError, type JetStreamClient } from '@nats-io/jetstream';
 import type { KV } from '@nats-io/kv';
 import { natsReplicas } from './replicas.js';
 
@@ -14,6 +14,9 @@ export class DamagedEntry extends Error {}
 
 const keyOf = (name: string) => Buffer.from(name).toString('base64url');
 const nameOf = (key: string) => Buffer.from(key, 'base64url').toString();
+
+const wasReplaced = (error: unknown) =>
+  error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamWrongLastSequence;
 
 /** Credentials that were typed in, sealed as JWE, one entry each. They are in no database, export or backup of one. */
 export class Vault {
@@ -46,7 +49,8 @@ export class Vault {
   async reseal(): Promise<{ resealed: number; damaged: string[] }> {
     const bucket = await this.open();
     const result = { resealed: 0, damaged: [] as string[] };
-    for (const name of await this.names()) {
+    const names = await this.names();
+    for (const name of names) {
       const entry = await bucket.get(keyOf(name));
       if (entry?.operation !== 'PUT') continue;
       try {
@@ -58,8 +62,10 @@ export class Vault {
         );
         result.resealed++;
       } catch (error) {
-        if (!(error instanceof DamagedEntry)) throw error;
-        result.damaged.push(name);
+        if (error instanceof DamagedEntry) result.damaged.push(name);
+        // Whoever replaced it may have sealed it under an older key, so it gets another turn.
+        else if (wasReplaced(error)) names.push(name);
+        else throw error;
       }
     }
     return result;
