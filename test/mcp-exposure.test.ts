@@ -4,7 +4,7 @@ import { beforeAll, expect, it } from '@jest/globals';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { request } from 'undici';
 import { callsIn, stdioShop } from './mcp/servers.js';
-import { botFolder, closedAtEnd, ROOT, type Service, startBot } from './support/index.js';
+import { botFolder, closedAtEnd, type Deployment, ROOT, type Service, startBot } from './support/index.js';
 
 const KEY = 'the-key-of-the-exposure';
 const ACCEPT = { accept: 'application/json, text/event-stream' };
@@ -14,6 +14,7 @@ const exposing = (target: string, path: string, more: object = { apiKeyEnvVar: '
 
 let bot: Service;
 let folder: string;
+let deployment: Deployment;
 
 beforeAll(async () => {
   const started = await startBot(
@@ -46,13 +47,13 @@ beforeAll(async () => {
     },
     { MCP_KEY: KEY },
   );
-  ({ bot } = started);
+  ({ bot, deployment } = started);
   ({ folder } = started.deployment);
 });
 
-async function connect(path: string, mode: 'auto' | 'legacy' = 'auto') {
+async function connect(path: string, mode: 'auto' | 'legacy' = 'auto', key = KEY) {
   const client = await closedAtEnd(new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode } }));
-  const requestInit = { headers: { authorization: `Bearer ${KEY}` } };
+  const requestInit = { headers: { authorization: `Bearer ${key}` } };
   await client.connect(new StreamableHTTPClientTransport(new URL(bot.url + path), { requestInit }));
   return client;
 }
@@ -134,6 +135,13 @@ it('withholds from the holder of the key what they alone could not approve', asy
   expect((await client.callTool({ name: 'total' })).structuredContent).toEqual({ sum: 7 });
   expect((await named.callTool({ name: 'refund', arguments: { id: 10 } })).isError).toBeFalsy();
   expect(callsIn(folder)).not.toContain('refund 9');
+});
+
+it("takes a member's token, and gives it none of the key holder's say", async () => {
+  const client = await connect('/holder', 'auto', (await deployment.command('token', 'create')).stdout.trim());
+
+  expect((await client.callTool({ name: 'total' })).structuredContent).toEqual({ sum: 7 });
+  await expect(client.callTool({ name: 'refund', arguments: { id: 11 } })).rejects.toThrow(/other approvers/);
 });
 
 it('refuses a foreign Host or Origin where it is public on loopback', async () => {

@@ -24,12 +24,12 @@ export class Locks {
       if (performance.now() > deadline) return undefined;
       await pause(TRY_EVERY_MS);
     }
-    const keepFor = async (ms: number) => void (await this.extend([key], [holder, ms]).catch(() => undefined));
+    const keepFor = (ms: number) => this.extend([key], [holder, ms]).catch(() => undefined);
     const renewal = setInterval(() => void keepFor(LOCK_MS), LOCK_MS / 4);
     return {
-      [Symbol.asyncDispose]() {
+      async [Symbol.asyncDispose]() {
         clearInterval(renewal);
-        return keepFor(0);
+        await keepFor(0);
       },
     };
   }
