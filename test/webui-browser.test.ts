@@ -1,12 +1,15 @@
+import { cpSync } from 'node:fs';
 import { beforeAll, expect, it } from '@jest/globals';
 import type { Browser, Page } from 'playwright-core';
 import { openPage, type PageOptions, seriousViolations, startBrowser } from './support/browser.js';
 import {
   agentOn,
+  botFolder,
+  ROOT,
   type Deployment,
   runsIn,
   type ScriptedModel,
-  type Service,
+  Service,
   startBot,
   startScriptedModel,
   toolFile,
@@ -182,4 +185,23 @@ it('signs in, attaches a file and manages conversations on a phone', async () =>
   await page.getByRole('menuitem', { name: 'Delete' }).click();
   await button(page, 'Delete').click();
   await shows(page, 'How can I help?');
+});
+
+it('takes a newcomer from the link that the quick start prints to an approved refund', async () => {
+  const folder = botFolder();
+  cpSync(`${ROOT}examples/quickstart`, folder, { recursive: true, filter: (path) => !path.includes('.gatehouse') });
+  const demo = await new Service(['up', folder, '--port', 0]).ready();
+  const [, link = ''] = await demo.prints(/Open the chat: +(\S+)/);
+  expect((await demo.post('/chat/api/invoke', { input: 'refund 250' })).status).toBe(401);
+
+  const page = await openPage(browser);
+  const { token: secret, next } = Object.fromEntries(new URLSearchParams(new URL(link).hash.slice(1)));
+  await page.request.post(`${demo.url}/console/api/sign-in/link`, { data: { secret }, headers: { origin: demo.url } });
+  await page.goto(demo.url + next);
+  await button(page, 'refund 250').click();
+  await button(page, 'Approve').click();
+  await shows(page, /Demo agent.*Refunded 250/);
+  await button(page, 'Sign out').click();
+  await page.getByLabel('Token').waitFor();
+  expect(await demo.stop()).toBe(0);
 });

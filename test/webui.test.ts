@@ -36,6 +36,7 @@ beforeAll(async () => {
       'agent.json': agentOn(model, { gatewaySession: { policy: 'reject' } }),
       'gateways/keyed.json': { exposes: 'webui', path: '/keyed', apiKeyEnvVar: 'CHAT_KEY' },
       'gateways/staff.json': { exposes: 'webui', path: '/staff', users },
+      'gateways/tight.json': { exposes: 'webui', path: '/tight', public: true, quota: { messagesPerHour: 1 } },
       'gateways/closed.json': { exposes: 'webui', path: '/closed' },
       'gateways/open.json': {
         exposes: 'webui',
@@ -232,6 +233,15 @@ describe('conversations', () => {
     expect(await client.said('default')).toEqual(['user: typo', expect.stringMatching(/^assistant/)]);
     expect(model.requests.at(-1)?.messages).toHaveLength(1);
     expect(JSON.stringify(model.requests.at(-1)?.messages)).toContain('inside the note');
+  });
+
+  it('lose nothing to an edit that is refused', async () => {
+    const client = await browser('/tight');
+    await client.post('invoke', { input: 'the only one' });
+    const [{ id: messageId }] = (await client.get('history')).body.messages;
+    expect((await client.post('replace', { threadId: 'default', messageId, input: 'another' })).status).toBe(429);
+    expect(await client.said('default')).toEqual(['user: the only one', 'assistant: re the only one']);
+    expect(await deployment.count('turns WHERE id = $1 AND history_tokens > 0', messageId)).toBe(1);
   });
 
   it('come with preferences and a description of the agent', async () => {

@@ -17,7 +17,8 @@ async function loopOf(bot: Bot, log: Log): Promise<ModelLoop> {
   // Only a model that a workspace chose itself is kept to public addresses.
   const observed = observer?.model(model, { provider, model: name, isRunTime: !!bot.reachesOnlyPublic });
   const spare = bot.agent.model?.fallback;
-  const onSpare = spare && Object.assign(new Bot(bot), { agent: { ...bot.agent, model: spare }, modelKey: bot.fallbackKey });
+  const onSpare =
+    spare && Object.assign(new Bot(bot), { agent: { ...bot.agent, model: spare }, modelKey: bot.fallbackKey });
   return new ModelLoop(observed ?? model, bot.agent, log, onSpare && (await loopOf(onSpare, log)));
 }
 

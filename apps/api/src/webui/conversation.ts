@@ -77,8 +77,11 @@ export class Conversation implements WebConversation {
     const turn = (await this.turnsAtRest()).find(({ id, kind }) => id === turnId && kind === 'accepted');
     if (!turn || turn.compacted || turn.mergedInto) throw new Refused(404, 'There is no such message to replace.');
     const attachments = await this.attachmentsOf(turn);
-    await this.store.webTurns.replaceFrom(this.threadId, turnId);
-    return this.send({ text: text ?? turn.text, attachments }, gone);
+    const undo = await this.store.webTurns.replaceFrom(this.threadId, turnId);
+    return this.send({ text: text ?? turn.text, attachments }, gone).catch(async (error: unknown) => {
+      await undo();
+      throw error;
+    });
   }
 
   async isBusy(): Promise<boolean> {

@@ -56,7 +56,7 @@ export function Conversation({ id, isBegun, onBegun, description, compacting }: 
   const { messages, pendingActions } = history;
   const open = openAnswerIn(history);
   const live = useLiveAnswer(id, open?.state === 'waiting' ? undefined : open?.id);
-  const { viewport, content, onScroll, isAway, toBottom } = useFollowBottom();
+  const { viewport, content, onScroll, onClick, isAway, toBottom } = useFollowBottom();
 
   const send = useMutation({
     mutationFn: async ({ text, files }: Draft) =>
@@ -106,6 +106,7 @@ export function Conversation({ id, isBegun, onBegun, description, compacting }: 
       <div
         ref={viewport}
         onScroll={onScroll}
+        onClick={onClick}
         className={classes.viewport}
         tabIndex={0}
         role="region"

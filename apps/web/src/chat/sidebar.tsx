@@ -1,6 +1,7 @@
-import { Button, Menu, Text } from '@mantine/core';
-import { IconDots, IconLogout, IconPencil, IconPlus, IconTrash } from '@tabler/icons-react';
+import { ActionIcon, Button, Menu, Text } from '@mantine/core';
+import { IconDots, IconLayoutDashboard, IconLogout, IconPencil, IconPlus, IconTrash } from '@tabler/icons-react';
 import type { UseQueryResult } from '@tanstack/react-query';
+import { request } from '../shared/http.js';
 import { page } from '../shared/page.js';
 import { Loaded } from '../shared/states.js';
 import { call, look, savedKey } from './api.js';
@@ -20,7 +21,8 @@ interface Props {
 
 export const titleOf = (conversation?: ConversationSummary) => conversation?.title ?? 'New conversation';
 
-async function signOut() {
+async function signOut(kind: Visitor['kind']) {
+  if (kind === 'member' && !savedKey.get()) await request('/console/api/sign-out', { json: {} });
   await call('/session', { method: 'DELETE' });
   savedKey.forget();
   location.assign(page.base);
@@ -36,11 +38,22 @@ function Account({ visitor: { kind, name } }: { visitor: Visitor }) {
       <Text size="sm" fw={500} truncate flex={1}>
         {name}
       </Text>
-      {(kind === 'user' || savedKey.get()) && (
-        <IconButton label="Sign out" onClick={() => void signOut()}>
-          <IconLogout size={16} />
-        </IconButton>
+      {kind === 'member' && (
+        <ActionIcon
+          component="a"
+          href="/console"
+          variant="subtle"
+          color="gray"
+          c="dimmed"
+          aria-label="Console"
+          title="Console"
+        >
+          <IconLayoutDashboard size={16} />
+        </ActionIcon>
       )}
+      <IconButton label="Sign out" onClick={() => void signOut(kind)}>
+        <IconLogout size={16} />
+      </IconButton>
     </div>
   );
 }

@@ -85,6 +85,11 @@ export function SignIn({ needs }: { needs: Need }) {
           <Button type="submit" size="md" mt={4} loading={signIn.isPending}>
             Sign in
           </Button>
+          {needs === 'member' && (
+            <Anchor href={`/console/sign-in#${new URLSearchParams({ next: page.base })}`} size="sm" ta="center">
+              Sign in to the console
+            </Anchor>
+          )}
           {needs === 'password' && (
             <Anchor component="button" type="button" size="sm" onClick={() => setUsesToken(!usesToken)}>
               {usesToken ? 'Use a password' : 'Use a workspace token'}

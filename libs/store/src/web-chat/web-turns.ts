@@ -52,10 +52,18 @@ const retire = (why: string, comparison: string, spared: string) => ({
     WHERE id = ANY(ARRAY(
       SELECT id FROM messages
       WHERE thread_id = $1 AND seq ${comparison} (SELECT seq FROM messages WHERE id = $2) AND NOT ${spared}))
-    AND finished_at IS NOT NULL AND retired IS DISTINCT FROM 'replaced'`,
+    AND finished_at IS NOT NULL AND retired IS DISTINCT FROM 'replaced'
+    RETURNING id, (SELECT history_tokens FROM turns earlier WHERE earlier.id = turns.id) AS tokens`,
 });
 const REPLACE = retire('replaced', '>=', `caller ? 'summarises'`);
 const COMPACT = retire('compacted', '<=', 'false');
+
+const RESTORE = {
+  name: 'restore-turns',
+  text: `
+    UPDATE turns SET retired = NULL, history_tokens = was.tokens
+    FROM json_to_recordset($1) AS was (id uuid, tokens int) WHERE turns.id = was.id`,
+};
 
 const ERASE = {
   name: 'erase-web-turns',
@@ -89,8 +97,10 @@ export class WebTurns {
     return (await this.database.query(OPEN_TO_STEERS, threadId)).length > 0;
   }
 
-  async replaceFrom(threadId: string, turnId: string): Promise<void> {
-    await this.database.query(REPLACE, threadId, turnId);
+  /** Gives the function that undoes it. */
+  async replaceFrom(threadId: string, turnId: string): Promise<() => Promise<unknown>> {
+    const replaced = await this.database.query(REPLACE, threadId, turnId);
+    return () => this.database.query(RESTORE, JSON.stringify(replaced));
   }
 
   async compactThrough(threadId: string, turnId: string): Promise<void> {
