@@ -29,7 +29,7 @@ const NO_TURN: Record<string, string> = {
   said: 'It was written to the people in the thread, and not to the agent.',
 };
 
-const UNDER_WAY: Record<string, string> = {
+const UNDER_WAY = {
   queued: 'It waits for earlier turns of its thread, or for a runner.',
   running: 'The agent is working on it.',
   waiting: 'It waits for someone to decide a request.',
@@ -99,10 +99,11 @@ export function stepsOf(way: Way): Step[] {
 }
 
 /** Whether the message got its answer, and if not, why. */
-export function verdictOf({ message: { outcome }, turn, deliveries }: Way): Verdict {
+export function verdictOf({ message: { outcome }, turn, requests, deliveries }: Way): Verdict {
   if (!turn || outcome in NO_TURN)
     return { state: outcome === 'failed' ? 'failed' : 'unanswered', reason: NO_TURN[outcome] ?? outcome };
-  if (!turn.finishedAt) return { state: 'pending', reason: UNDER_WAY[turn.state] ?? turn.state };
+  if (!turn.finishedAt) return { state: 'pending', reason: UNDER_WAY[turn.state as keyof typeof UNDER_WAY] };
+  if (requests.some(({ outcome }) => !outcome)) return { state: 'pending', reason: UNDER_WAY.waiting };
   if (turn.state === 'failed') return { state: 'failed', reason: `The turn failed: ${turn.failure}.` };
   if (turn.state === 'cancelled')
     return {

@@ -24,8 +24,7 @@ const item = z.object({
 });
 
 const RETRY: Record<FailedKind, (services: Services, item: FailedItem) => Promise<void>> = {
-  async turn({ store, coordination }, { id, conversation, canRetry }) {
-    if (!canRetry) throw new Refused(409, 'Nobody waits for this answer any more. Whoever asked must ask again.');
+  async turn({ store, coordination }, { id, conversation }) {
     found(await store.failedWork.retryTurn(id), 'failed work');
     coordination.turnQueue.wake(conversation as string);
   },
@@ -61,6 +60,7 @@ export const failedRoutes = {
     answer: done,
     async handle(call) {
       const failed = found(await call.store.failedWork.find(call.workspace.id, call.params.id), 'failed work');
+      if (!failed.canRetry) throw new Refused(409, 'There is nowhere to send the answer. Whoever asked must ask again.');
       await RETRY[failed.kind](call, failed);
       return DONE;
     },

@@ -28,7 +28,7 @@ const ITEMS: Record<FailedKind, string> = {
     FROM turns t JOIN messages m USING (id) WHERE ${FAILED}`,
   delivery: `
     SELECT id, workspace_id, seq AS key, seq AS rank, connection, thread_id AS conversation, message_id AS message, left(text, 200) AS text,
-      coalesce(error, '') AS reason, finished_at AS "failedAt", true AS "canRetry"
+      coalesce(error, '') AS reason, finished_at AS "failedAt", address <> '{}' AS "canRetry"
     FROM deliveries WHERE ${FAILED}`,
   event: `
     SELECT id, workspace_id, (extract(epoch FROM created_at) * 1e6)::bigint AS key, created_at AS rank, awaits_connection AS connection,
