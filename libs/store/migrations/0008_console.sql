@@ -1,7 +1,8 @@
 -- Up Migration
 
--- The one index here that every message pays for. It only grows at its end.
+-- The two indexes here that every message pays for, with one entry in each.
 CREATE INDEX messages_in_order ON messages (seq);
+CREATE INDEX deliveries_of_message ON deliveries (message_id) WHERE finished_at IS NOT NULL;
 
 ALTER TABLE turns ADD COLUMN dropped boolean NOT NULL DEFAULT false, ADD COLUMN retried boolean NOT NULL DEFAULT false;
 ALTER TABLE deliveries ADD COLUMN dropped boolean NOT NULL DEFAULT false;

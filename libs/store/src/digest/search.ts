@@ -16,7 +16,7 @@ export interface Hit {
 
 const SEARCH = `
   WITH hits AS (
-    SELECT hit.* FROM generate_series(least($3::bigint, (SELECT seq FROM digest_cursor)) / ${ERA}, 0, -1) era, LATERAL (
+    SELECT hit.* FROM generate_series(least($3::bigint, (SELECT seq FROM digest_cursor WHERE id)) / ${ERA}, 0, -1) era, LATERAL (
       SELECT id, seq FROM search_entries
       WHERE words @@ (plainto_tsquery('simple', searchable($2)) && quote_literal(${eraWord('$1::text', 'era')})::tsquery)
         AND ($3::bigint IS NULL OR seq < $3::bigint)
@@ -24,7 +24,7 @@ const SEARCH = `
     WHERE numnode(plainto_tsquery('simple', searchable($2))) > 0 LIMIT $4::int)
   SELECT m.id, m.seq, m.thread_id AS "threadId", m.connection, m.sender, m.text, m.received_at AS "receivedAt",
          coalesce((SELECT ${REPLY} FROM turns t WHERE t.id = m.id), '') AS reply
-  FROM hits JOIN messages m USING (id) WHERE m.workspace_id = $1 ORDER BY m.seq DESC`;
+  FROM hits, LATERAL (SELECT * FROM messages WHERE id = hits.id LIMIT 1) m WHERE m.workspace_id = $1 ORDER BY hits.seq DESC`;
 
 /** Messages that have every word, in their text or their reply, newest first. */
 export async function search(database: Database, workspace: string, words: string, paging: Paging): Promise<Page<Hit>> {

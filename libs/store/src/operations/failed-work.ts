@@ -25,7 +25,7 @@ const ITEMS: Record<FailedKind, string> = {
   turn: `
     SELECT t.id, t.workspace_id, t.seq AS key, t.seq AS rank, m.connection, t.thread_id AS conversation, t.id AS message, left(m.text, 200) AS text,
       coalesce(t.failure, '') AS reason, t.finished_at AS "failedAt", m.caller IS NULL AND m.reply_to <> '{}' AS "canRetry"
-    FROM turns t JOIN messages m USING (id) WHERE ${FAILED}`,
+    FROM turns t, LATERAL (SELECT * FROM messages WHERE id = t.id LIMIT 1) m WHERE ${FAILED}`,
   delivery: `
     SELECT id, workspace_id, seq AS key, seq AS rank, connection, thread_id AS conversation, message_id AS message, left(text, 200) AS text,
       coalesce(error, '') AS reason, finished_at AS "failedAt", address <> '{}' AS "canRetry"

@@ -18,7 +18,7 @@ export async function readWay(database: Database, workspaceId: string, id: strin
         threadId: message.threadId,
         messageId: { in: [id, turnId] },
         // Each half has an index.
-        OR: [{ finishedAt: null }, { finishedAt: { gte: message.storedAt } }],
+        OR: [{ finishedAt: null }, { finishedAt: { not: null } }],
       },
       orderBy: { seq: 'asc' },
     }),
