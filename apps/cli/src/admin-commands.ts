@@ -7,7 +7,7 @@ const WHO = 'their id, email address or name';
 const onBot = (command: Command, description: string) =>
   command.description(description).addArgument(folderArgument()).option('--json', 'print JSON');
 
-const inWorkspace = (command: Command, description: string) =>
+export const inWorkspace = (command: Command, description: string) =>
   onBot(command, description).option('--workspace <id>', 'the workspace', DEFAULT_WORKSPACE);
 
 const withNewMember = (command: Command) =>

@@ -1,6 +1,7 @@
 import { DECISIONS, messageOf, SetupError } from '@gatehouse/core';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { addAdminCommands } from './admin-commands.js';
+import { addConsoleCommands } from './console-commands.js';
 import { SERVICES } from './hosting/service-names.js';
 import { folderArgument as folder, withModelFlags } from './scaffold/flags.js';
 
@@ -139,6 +140,7 @@ approvals
   .action(async (grant, path) => (await loadApprovals()).revoke(grant, path));
 
 addAdminCommands(program);
+addConsoleCommands(program);
 
 program
   .command('migrate')

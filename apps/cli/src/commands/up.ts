@@ -31,9 +31,9 @@ export async function up(folder: string, address: Address): Promise<void> {
   const { nest } = await startWholeStack(stack, { bot, log, services: SERVICES, address });
   log.info({}, 'Ready');
   const pairing = await (await import('../terminal/pairing.js')).firstPairing(nest);
-  console.log(welcome(bot, await nest.getUrl(), pairing));
+  const links = await (await import('../terminal/sign-in-links.js')).signInLines(nest);
+  console.log(`${welcome(bot, await nest.getUrl(), pairing)}\n${links}\n`);
   const stopping = new AbortController();
-  console.log(await (await import('../terminal/sign-in-links.js')).signInLines(nest));
   const { approveInTerminal, asksInTerminal } = await import('../terminal/approver.js');
   if (asksInTerminal(bot)) void approveInTerminal(nest, stopping.signal);
   await stop;

@@ -8,7 +8,7 @@ import { operatorName } from './ask-decision.js';
 export async function signInLines(nest: INestApplication): Promise<string> {
   const site = await nest.getUrl();
   const linkTo = (next?: string) => signInLink(nest.get(Store), { site, name: operatorName(), next });
-  const chat = [...nest.get(Bot).exposures.values()].find(({ exposes }: { exposes: string }) => exposes === 'webui');
+  const chat = [...nest.get(Bot).exposures.values()].find(({ exposes }) => exposes === 'webui');
   const lines = [
     'Each link signs you in as the owner, once, within an hour. "gatehouse sign-in" prints another.',
     `Open the console: ${await linkTo()}`,

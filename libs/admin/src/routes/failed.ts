@@ -60,7 +60,8 @@ export const failedRoutes = {
     answer: done,
     async handle(call) {
       const failed = found(await call.store.failedWork.find(call.workspace.id, call.params.id), 'failed work');
-      if (!failed.canRetry) throw new Refused(409, 'There is nowhere to send the answer. Whoever asked must ask again.');
+      if (!failed.canRetry)
+        throw new Refused(409, 'There is nowhere to send the answer. Whoever asked must ask again.');
       await RETRY[failed.kind](call, failed);
       return DONE;
     },
