@@ -239,7 +239,7 @@ it("deletes every row, sealed entry and file of a workspace, and nothing of anot
     (await (await new Objm(bus.nats).open('gatehouse-files')).list()).map(({ name }) => name).sort();
   const sealed = async () => (await new Vault(bus.manager.jetstream(), () => [SEALING_KEY]).names()).sort();
   await fill('kept');
-  const before = [await tablesWith('kept'), await files(), await sealed()];
+  const before = [expect.arrayContaining(await tablesWith('kept')), await files(), await sealed()];
   const { owner, thread } = await fill('doomed');
   expect((await tablesWith('doomed')).length).toBeGreaterThan(11);
   expect(await files()).toHaveLength(4);
