@@ -11,11 +11,12 @@ import {
 import { Files } from '@gatehouse/files';
 import { bodyOf, checkHost, Refused } from '@gatehouse/routes';
 import { Store } from '@gatehouse/store';
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 
 // Our answer must be back before the platform gives up.
 const TIME_TO_ANSWER_MS = 1000;
+const LOOK_AT_SECRETS_EVERY_MS = 5000;
 
 export interface Door {
   connection: Connection;
@@ -37,10 +38,11 @@ function send(reply: FastifyReply, { status, headers = {}, body }: WebhookAnswer
 
 /** The connections that platforms post to. */
 @Injectable()
-export class Doors implements OnApplicationBootstrap {
+export class Doors implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly byName = new Map<string, Door>();
   private readonly firstByType = new Map<string, Door>();
   private readonly reported = new WeakMap<Connection, string | undefined>();
+  private timer?: NodeJS.Timeout;
 
   constructor(
     private readonly connections: Connections,
@@ -55,6 +57,14 @@ export class Doors implements OnApplicationBootstrap {
       this.firstByType.clear();
       for (const connection of this.connections.all()) this.open(connection);
     });
+    // A replaced secret passes for a while after the change is seen, so a quiet connection must see it too.
+    this.timer = setInterval(() => {
+      for (const { connection } of this.byName.values()) this.isSetUp(connection);
+    }, LOOK_AT_SECRETS_EVERY_MS).unref();
+  }
+
+  onModuleDestroy(): void {
+    clearInterval(this.timer);
   }
 
   private open(connection: Connection): void {
@@ -144,7 +154,7 @@ export class Doors implements OnApplicationBootstrap {
   private async proofsOf(doors: Door[], signed: WebhookRequest) {
     const proofs = [];
     for (const door of doors) {
-      const proof = this.isSetUp(door.connection) && (await door.webhook.verify(signed));
+      const proof = this.isSetUp(door.connection) && (await door.connection.verify(signed));
       if (proof) proofs.push({ door, proof });
     }
     return proofs;

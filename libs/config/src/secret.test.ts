@@ -82,3 +82,18 @@ it('removes from logs what the environment holds under a secret name or in a URL
   expect(clean).not.toContain('hidden');
   expect(clean.match(/shown-\w+/g)?.sort()).toEqual(['shown-layout', 'shown-reader', 'shown-user']);
 });
+
+it("gives a file's new value at once when asked for recent ones, and its previous one for ten minutes", () => {
+  const now = jest.spyOn(performance, 'now').mockReturnValue(0);
+  const folder = botFolder({ hook: 'first' });
+  const secret = secretOf(folder, { hookFile: 'hook' }, 'hook');
+  secret?.read();
+
+  writeFiles(folder, { hook: 'second' });
+
+  expect(secret?.recent?.()).toEqual(['second', 'first']);
+  now.mockReturnValue(599_000);
+  expect(secret?.recent?.()).toEqual(['second', 'first']);
+  now.mockReturnValue(601_000);
+  expect(secret?.recent?.()).toEqual(['second']);
+});

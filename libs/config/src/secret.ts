@@ -7,11 +7,14 @@ import { readText, readTextFile } from './json-file.js';
 import { SECRET_NAME } from './schema/values.js';
 
 const REREAD_AFTER_MS = 1000;
+const PREVIOUS_KEPT_MS = 600_000;
 
 /** A value that the bot's folder names and never holds. */
 export interface Secret {
   /** Nothing while it is unset or empty. */
   read(): string | undefined;
+  /** Of a file: reads it now, and gives its value and then those that it had in the last ten minutes. */
+  recent?(): string[];
   /** What to tell an operator when `read` gives nothing. */
   whenUnset: string;
 }
@@ -52,7 +55,7 @@ export function secretOf(
   if (typeof file === 'string') {
     // The path is not quoted: a secret may have been pasted in its place.
     const whenUnset = `The file that ${id}File names is missing, unreadable or empty.`;
-    return { read: reread(resolve(folder, file), keep), whenUnset };
+    return { ...reread(resolve(folder, file), keep), whenUnset };
   }
   const variable = entry[`${id}EnvVar`] ?? usualEnvVar;
   if (typeof variable !== 'string') return undefined;
@@ -60,17 +63,24 @@ export function secretOf(
   return { read: () => value, whenUnset: `${variable} is not set. Set it in the environment or in .env, and restart.` };
 }
 
-function reread(path: string, keep: (text: string) => string | undefined): Secret['read'] {
+function reread(path: string, keep: (text: string) => string | undefined): Omit<Secret, 'whenUnset'> {
   let value: string | undefined;
   let readAt = -Infinity;
-  return () => {
-    if (performance.now() - readAt < REREAD_AFTER_MS) return value;
+  const replacedAt = new Map<string, number>();
+  const readNow = () => {
     readAt = performance.now();
     try {
-      value = keep(readText(path)) ?? value;
+      const next = keep(readText(path)) ?? value;
+      if (value !== undefined && next !== value) replacedAt.set(value, readAt);
+      value = next;
     } catch {
       // A file that is being replaced is missing or empty for a moment. The last value stands.
     }
+    for (const [old, at] of replacedAt) if (old === value || readAt - at > PREVIOUS_KEPT_MS) replacedAt.delete(old);
     return value;
+  };
+  return {
+    read: () => (performance.now() - readAt < REREAD_AFTER_MS ? value : readNow()),
+    recent: () => [readNow() ?? [], ...replacedAt.keys()].flat(),
   };
 }

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import type { ConnectionConfig } from '@gatehouse/config';
 import {
   type Address,
@@ -10,6 +11,8 @@ import {
   envelopeOf,
   type InboundEvent,
   type Log,
+  type Proof,
+  type WebhookRequest,
 } from '@gatehouse/core';
 import { openNetwork, publicNetwork } from '@gatehouse/http';
 import type { Store } from '@gatehouse/store';
@@ -23,6 +26,9 @@ export interface ConnectionHost {
 
 export const networkOf = (connection: string) =>
   workspaceOf(connection) === DEFAULT_WORKSPACE ? openNetwork : publicNetwork;
+
+/** The value that a credential has during one check of a signature, and for nothing else. */
+const tried = new AsyncLocalStorage<{ id: string; value: string }>();
 
 /** A configured connection, with its channel. */
 export class Connection {
@@ -85,6 +91,23 @@ export class Connection {
     return `${channel.commandPrefix?.() ?? `${channel.keywordPrefix?.() ?? ''}/`}${words}`;
   }
 
+  /** A secret's file and the platform never change at the same instant, so either side may be ahead. */
+  async verify(request: WebhookRequest): Promise<Proof> {
+    const { webhook } = this.channel;
+    if (!webhook) return false;
+    const secrets = this.config.channelType.descriptor.credentials.filter(({ secret }) => secret);
+    const used = secrets.map(({ id }) => this.config.credentials.get(id)?.read());
+    const proof = await webhook.verify(request);
+    if (proof) return proof;
+    for (const [index, { id }] of secrets.entries()) {
+      for (const value of this.config.credentials.get(id)?.recent?.() ?? []) {
+        const other = value !== used[index] && (await tried.run({ id, value }, () => webhook.verify(request)));
+        if (other) return other;
+      }
+    }
+    return false;
+  }
+
   retire(): void {
     this.retirement.abort();
   }
@@ -95,7 +118,8 @@ export class Connection {
 
   private credential(id: string): string {
     const secret = this.config.credentials.get(id);
-    const value = secret?.read();
+    const trial = tried.getStore();
+    const value = trial?.id === id ? trial.value : secret?.read();
     if (!value) throw new ChannelFailure('credentials', secret?.whenUnset ?? `The connection names no ${id}.`);
     return value;
   }
