@@ -1,3 +1,4 @@
+import { awaitsRequester } from '@gatehouse/approvals';
 import { randomUUID } from 'node:crypto';
 import { Bus } from '@gatehouse/bus';
 import { Bot } from '@gatehouse/config';
@@ -203,7 +204,9 @@ export class Asker implements OnModuleDestroy {
     const pending = (await this.store.approvals.ofTurn(turnId)).filter(
       ({ outcome, holdsThread }) => !outcome && holdsThread,
     );
-    return pending.length > 0 ? { text, pending } : undefined;
+    return pending.length > 0
+      ? { text, pending: pending.filter((each) => awaitsRequester(this.bot, each)) }
+      : undefined;
   }
 }
 

@@ -1,4 +1,4 @@
-import type { NoticeName } from '@gatehouse/core';
+import { type NoticeName, TurnGoesOn } from '@gatehouse/core';
 import type { Approval } from '@gatehouse/store';
 
 // A turn stops short of its answer by throwing one of these, through the agent.
@@ -9,13 +9,13 @@ export class Cancelled extends Error {
   }
 }
 
-export class HandedOver extends Error {
+export class HandedOver extends TurnGoesOn {
   constructor() {
     super('The turn passes to another runner');
   }
 }
 
-export class AwaitsApproval extends Error {
+export class AwaitsApproval extends TurnGoesOn {
   constructor(
     /** Not stored yet. */
     readonly drafts: Approval[],

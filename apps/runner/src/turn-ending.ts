@@ -49,7 +49,9 @@ export class TurnEnding {
     if (cause instanceof AwaitsApproval) return this.awaitApproval(cause);
     if (cause instanceof Cancelled) return this.cutShort('cancelled', cause.notice);
     // "Send it again" would invite a second refund.
-    const hasCalledTools = this.progress.transcript.some(({ role }) => role === 'tool');
+    const hasCalledTools =
+      this.progress.transcript.some(({ role }) => role === 'tool') ||
+      (cause instanceof AgentFailure && cause.details.midway);
     const notice = this.claimed.question.sender.schedule
       ? 'scheduleFailed'
       : hasCalledTools

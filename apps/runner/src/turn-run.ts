@@ -15,6 +15,7 @@ import type { ClaimedTurn, Question, TurnProgress } from '@gatehouse/store';
 import { observer } from '@gatehouse/telemetry';
 import { CallerFeed } from './caller-feed.js';
 import { LiveReply } from './live-reply.js';
+import { RemoteTurn } from './remote-turn.js';
 import type { RunnerTools } from './runner-tools.js';
 import { Cancelled, HandedOver } from './stops.js';
 import { Step } from './tool-results.js';
@@ -129,6 +130,7 @@ export class TurnRun {
       tools: () => (question.caller?.summarises ? [] : [...toolbox.tools().values()]),
       files: this.tools.turnFiles.files,
       checkpoint: () => this.checkpoint(),
+      remote: () => new RemoteTurn(this.tools, this.claimed, () => this.save()),
     };
   }
 

@@ -25,7 +25,7 @@ export class WorkspaceAgents {
   }
 
   private async make({ bot, tools = [] }: Workspace) {
-    const agent = bot.agent.model || bot.agentFile ? await createAgent(bot, this.log) : NO_AGENT;
+    const agent = bot.agent.model || bot.agent.remote || bot.agentFile ? await createAgent(bot, this.log) : NO_AGENT;
     return {
       agent,
       toolbox: { tools: () => new Map([...this.toolbox.tools()].filter(([name]) => tools.includes(name))) },

@@ -4,6 +4,7 @@ import { observer } from '@gatehouse/telemetry';
 import { loadCodeModel } from './code-model.js';
 import { ModelLoop } from './model-loop.js';
 import { createModel } from './models/index.js';
+import { createRemoteAgent } from './remote/index.js';
 
 function modelOf({ folder, agent, agentFile, modelKey, reachesOnlyPublic }: Bot, log: Log): Promise<Model> {
   if (!agent.model) return loadCodeModel(folder, agentFile as string);
@@ -23,5 +24,6 @@ async function loopOf(bot: Bot, log: Log): Promise<ModelLoop> {
 }
 
 export function createAgent(bot: Bot, log: Log): Promise<Agent> {
-  return loopOf(bot, log);
+  const { remote, limits } = bot.agent;
+  return remote ? createRemoteAgent(bot.folder, remote, limits, log) : loopOf(bot, log);
 }

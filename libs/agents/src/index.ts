@@ -6,3 +6,4 @@ export * from './user-code.js';
 export * from './window.js';
 export { createModel } from './models/index.js';
 export type { AgentFunction, AgentInput, AgentOutput } from './code-model.js';
+export { openRemote } from './remote/index.js';

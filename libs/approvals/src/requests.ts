@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { ApprovalRule } from '@gatehouse/config';
+import type { ApprovalRule, Bot } from '@gatehouse/config';
 import { resolveAddress } from '@gatehouse/connections';
 import { type Address, BadInput, type Decision, type Sender, type Tool } from '@gatehouse/core';
 import type { Approval, Destination, GrantScope } from '@gatehouse/store';
@@ -35,7 +35,7 @@ export function grantScopeOf(
 export async function needsApproval(
   { bot, store }: Desk,
   requester: Requester,
-  tool: Tool,
+  tool: Pick<Tool, 'name' | 'version' | 'needsApproval'>,
   input: unknown,
 ): Promise<boolean> {
   // Nobody writes a rule for one tool and means it to run unasked.
@@ -71,7 +71,12 @@ async function placesOf(
 export async function draftRequest(
   desk: Desk,
   requester: Requester,
-  { turnId, call, tool, input }: { turnId: string; call: string; tool: Tool; input: string },
+  {
+    turnId,
+    call,
+    tool,
+    input,
+  }: { turnId: string; call: string; tool: Pick<Tool, 'name' | 'version' | 'input'>; input: string },
 ): Promise<Approval> {
   const { bot, store, connections } = desk;
   const { connection, threadId, sender } = requester;
@@ -103,4 +108,10 @@ export async function draftRequest(
     askedAt: new Date(),
     expiresAt: new Date(Date.now() + ttlMs),
   };
+}
+
+/** A remote agent's request holds its thread even where the requester may neither decide it nor be shown it. */
+export function awaitsRequester(bot: Bot, { connection, requester, tool }: Approval): boolean {
+  const voter = voterOf(bot, connection, requester);
+  return !bot.agent.remote || mayDecide(bot, ruleFor(bot, tool), voter, voter);
 }

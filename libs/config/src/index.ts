@@ -16,3 +16,5 @@ export * from './run-time.js';
 export { duration } from './schema/values.js';
 export * from './setting.js';
 export * from './load-schedules.js';
+export * from './schema/remote.js';
+export * from './headers.js';

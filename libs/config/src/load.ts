@@ -22,7 +22,11 @@ function loadAgent(folder: string, hasCode: boolean, faults: Fault[]): AgentConf
   }
   const json = readJsonFile(folder, AGENT, faults);
   if (!json) return undefined;
-  if (hasCode && json.model !== undefined) {
+  if (json.remote !== undefined) {
+    const rival = hasCode ? 'agent.ts' : json.model !== undefined && '"model"';
+    if (rival)
+      faults.push({ file: AGENT, key: 'remote', problem: `${rival} is an agent too.`, fix: 'Keep one of the two.' });
+  } else if (hasCode && json.model !== undefined) {
     faults.push({ file: AGENT, key: 'model', problem: 'agent.ts is an agent too.', fix: 'Keep one of the two.' });
   } else if (!hasCode && json.model === undefined) {
     const fix = 'Run "gatehouse add model", or write agent.ts.';
@@ -53,6 +57,8 @@ export async function readBot(path: string) {
   const mcpServers = loadMcpServers(folder, faults);
   const gateways = await loadGateways(folder, session, [...mcpServers.keys()], faults);
   const toolFiles = findToolFiles(folder, faults);
+  for (const { file } of agent?.remote ? toolFiles : [])
+    faults.push({ file, problem: 'A remote agent runs only its own tools.', fix: 'Move this tool to the agent.' });
   const schedules = loadSchedules(folder, faults);
   if (agent) checkReferences(folder, agent, { ...gateways, schedules }, faults);
   return { faults, folder, agent, agentFile, session, toolFiles, mcpServers, schedules, ...gateways };

@@ -122,6 +122,7 @@ export function workspaceBot(
       limits,
       publicUrl,
       model: borrows ? model : own.model,
+      remote: borrows ? folder.agent.remote : undefined,
       transcription: borrows ? transcription : undefined,
     },
     agentFile: borrows ? folder.agentFile : undefined,

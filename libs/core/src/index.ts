@@ -1,6 +1,7 @@
 export * from './agent/agent.js';
 export * from './agent/file.js';
 export * from './agent/model.js';
+export * from './agent/remote.js';
 export * from './agent/tool.js';
 export * from './agent/transcript.js';
 export * from './approval.js';

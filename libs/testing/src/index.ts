@@ -13,3 +13,4 @@ export * from './teams/index.js';
 export * from './whatsapp-cloud/index.js';
 export * from './sample-files.js';
 export * from './email/index.js';
+export * from './remote/index.js';

@@ -9,8 +9,9 @@ export async function checkTools(bot: BotReading): Promise<Fault[]> {
 
   const offers = [...bot.mcpServers.values()].flatMap((config) => (config ? { config, names: config.tools } : []));
   const { owners, clashes } = assignNames(bot.toolFiles, offers);
-  // An entry with faults of its own may have any tool.
-  const ruleNames = offers.length === bot.mcpServers.size ? Object.keys(bot.agent?.approvals ?? {}) : [];
+  // An entry with faults of its own may have any tool, and so may a remote agent.
+  const namesAreKnown = offers.length === bot.mcpServers.size && !bot.agent?.remote;
+  const ruleNames = namesAreKnown ? Object.keys(bot.agent?.approvals ?? {}) : [];
   const switchedOff = offers.flatMap((offer) => switchedOffFaults(ruleNames, offer));
   return [...faults, ...clashes, ...switchedOff, ...unknownRuleFaults(ruleNames, owners, offers)];
 }

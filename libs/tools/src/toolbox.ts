@@ -43,7 +43,7 @@ class BotToolbox implements Toolbox {
         }
       }
     }
-    const ruleNames = Object.keys(this.bot.agent.approvals);
+    const ruleNames = this.bot.agent.remote ? [] : Object.keys(this.bot.agent.approvals);
     const unknownRules = unknownRuleFaults(ruleNames, owners, offers);
     const switchedOff = offers.flatMap((offer) => switchedOffFaults(ruleNames, offer));
     return [...clashes, ...offers.flatMap(unknownApprovalFaults), ...unknownRules, ...switchedOff];

@@ -1,5 +1,5 @@
 import { senderOf } from '@gatehouse/admin';
-import { Desk, voterOf } from '@gatehouse/approvals';
+import { awaitsRequester, Desk, voterOf } from '@gatehouse/approvals';
 import { Bot, type ExposureConfig } from '@gatehouse/config';
 import { type Attachment, BadInput, chosenId, labelledSender, threadIdOf } from '@gatehouse/core';
 import { Logger } from '@gatehouse/telemetry';
@@ -81,9 +81,13 @@ export function agentController(exposure: ExposureConfig): Type {
       );
     }
 
-    /** Only a request that the caller may decide holds their thread, so they are shown no other. */
-    private openIn(thread: string) {
-      return this.desk.store.approvals.open({ threadId: threadIdOf(exposure.name, thread), holdsThread: true });
+    /** A caller is shown only the requests that they may decide. */
+    private async openIn(thread: string) {
+      const open = await this.desk.store.approvals.open({
+        threadId: threadIdOf(exposure.name, thread),
+        holdsThread: true,
+      });
+      return open.filter((each) => awaitsRequester(this.desk.bot, each));
     }
 
     private async begin<Body extends CommonBody>(

@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import type { Desk } from '@gatehouse/approvals';
+import { awaitsRequester, type Desk } from '@gatehouse/approvals';
 import type { Bus } from '@gatehouse/bus';
 import type { Coordination } from '@gatehouse/coordination';
 import { type Attachment, filesIn, threadIdOf } from '@gatehouse/core';
@@ -97,13 +97,18 @@ export class Conversation implements WebConversation {
     return true;
   }
 
-  openRequests() {
-    return this.store.approvals.open({ threadId: this.threadId });
+  /** To a visitor, only a request that they may decide holds their thread. */
+  async openRequests() {
+    const open = await this.store.approvals.open({ threadId: this.threadId });
+    return open.map((each) => ({
+      ...each,
+      holdsThread: each.holdsThread && awaitsRequester(this.services.desk.bot, each),
+    }));
   }
 
-  /** Only a request that the visitor may decide holds their thread, and they are shown no other. */
-  ownRequests() {
-    return this.store.approvals.open({ threadId: this.threadId, holdsThread: true });
+  /** They are shown no other. */
+  async ownRequests() {
+    return (await this.openRequests()).filter(({ holdsThread }) => holdsThread);
   }
 
   async clear(): Promise<void> {

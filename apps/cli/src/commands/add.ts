@@ -6,6 +6,7 @@ import type { z } from 'zod';
 import { addConnection } from '../scaffold/add-connection.js';
 import { addExposure } from '../scaffold/add-exposure.js';
 import { addModel } from '../scaffold/add-model.js';
+import { addRemote } from '../scaffold/add-remote.js';
 import {
   flagOf,
   folderArgument,
@@ -53,6 +54,18 @@ export async function add(args: string[]): Promise<void> {
     .description("set the agent's model, in place of agent.ts or of the present one")
     .addArgument(folderArgument())
     .action(addModel);
+  program
+    .command('remote')
+    .description('use an agent that runs elsewhere, in place of the model or agent.ts')
+    .addArgument(folderArgument())
+    .option('--protocol <protocol>', 'ag-ui, a2a or langgraph')
+    .option('--url <url>', 'where it is served')
+    .option('--assistant-id <id>', "on LangGraph, the graph's name or an assistant's id")
+    .option('--headers-env-var <variable>', 'the environment variable that holds its headers, as JSON')
+    .option('--headers-file <path>', "a file that holds its headers, from the bot's folder")
+    .addOption(refusedSecret('headers'))
+    .addOption(yesOption())
+    .action(addRemote);
   entryCommand(program, 'agent', exposureSchema)
     .description('serve the agent over HTTP, behind a new key')
     .addOption(refusedSecret('apiKey'))

@@ -6,6 +6,7 @@ import { connectionsOf, exposuresOf } from '../doctor/connections.js';
 import { type Examination, examine, fault, faultIn, ok } from '../doctor/examination.js';
 import { mcpServersOf } from '../doctor/mcp.js';
 import { modelOf } from '../doctor/model.js';
+import { remoteOf } from '../doctor/remote.js';
 import { serversAt } from '../doctor/servers.js';
 import { knownUrls } from '../hosting/server-urls.js';
 import { printable } from '../table.js';
@@ -59,6 +60,7 @@ export async function doctor(folder: string, { json, timeout }: { json?: boolean
   const examinations = [
     folderOf(bot),
     ...modelOf(bot),
+    ...remoteOf(bot),
     ...connectionsOf(bot, servers.store, log),
     ...exposuresOf(bot),
     ...mcpServersOf(bot),

@@ -8,6 +8,22 @@ import { chooseModel } from './model.js';
 import { Questions } from './questions.js';
 import { report, startStep } from './report.js';
 
+/** Writes agent.json, sets any agent in code aside, and says what was done. */
+export async function setAgent(
+  folder: BotFolder,
+  what: string,
+  json: string,
+  variables: Map<string, string>,
+): Promise<string[]> {
+  const text = folder.agent().description === DEMO_DESCRIPTION ? withKey(json, ['description'], undefined) : json;
+  const aside = folder.has('agent.ts') && freeName('agent.ts.bak', (file) => folder.has(file));
+  await folder.apply({ edit: { 'agent.json': text }, move: aside ? { 'agent.ts': aside } : {}, variables });
+  return [
+    `${what} is now set in ${folder.show('agent.json')}`,
+    ...(aside ? [`The agent in code is kept as ${folder.show(aside)}`] : []),
+  ];
+}
+
 export async function addModel(path: string, flags: ModelFlags): Promise<void> {
   const folder = BotFolder.ofBot(path);
   const agent = folder.agent();
@@ -19,16 +35,6 @@ export async function addModel(path: string, flags: ModelFlags): Promise<void> {
   let text = folder.text('agent.json');
   if (!present) text = withKey(text, ['model'], model);
   else for (const [key, value] of Object.entries(model)) text = withKey(text, ['model', key], value);
-  if (agent.description === DEMO_DESCRIPTION) text = withKey(text, ['description'], undefined);
-
-  const aside = folder.has('agent.ts') && freeName('agent.ts.bak', (file) => folder.has(file));
-  await folder.apply({
-    edit: { 'agent.json': text },
-    move: aside ? { 'agent.ts': aside } : {},
-    variables: credentials.variables,
-  });
-
-  const done = [`The model is now set in ${folder.show('agent.json')}`];
-  if (aside) done.push(`The agent in code is kept as ${folder.show(aside)}`);
+  const done = await setAgent(folder, 'The model', withKey(text, ['remote'], undefined), credentials.variables);
   report(done, [...credentials.steps, startStep(folder), `Talk to it: ${folder.command('chat')}`]);
 }

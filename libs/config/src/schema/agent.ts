@@ -2,6 +2,7 @@ import { DEFAULT_NOTICES, httpUrl, type NoticeName, type Provider, PROVIDERS } f
 import { z } from 'zod';
 import { approvalsSchema, groupsSchema } from './approvals.js';
 import { authSchema } from './auth.js';
+import { remoteSchema } from './remote.js';
 import { addFault, checkSecretKeys, despiteOtherFaults, duration, schemaKey, secretKeys } from './values.js';
 
 const DAY_IN_SECONDS = 86_400;
@@ -103,6 +104,7 @@ export const agentSchema = z.strictObject({
   model: modelSchema
     .safeExtend({ fallback: modelSchema.optional().describe('Takes over when this one fails before any output') })
     .optional(),
+  remote: remoteSchema.optional(),
   transcription: transcriptionSchema.optional(),
   gatewaySession: sessionSchema.optional(),
   publicUrl: httpUrl.optional().describe('Where this bot is reached from outside'),

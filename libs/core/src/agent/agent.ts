@@ -1,6 +1,7 @@
 import type { JsonObject } from '../json.js';
 import type { FileReader } from './file.js';
 import type { Delta, Identity, ToolSpec, Usage } from './model.js';
+import type { RemoteHost } from './remote.js';
 import type { Entry } from './transcript.js';
 
 /** One turn, as an agent sees it. */
@@ -23,7 +24,12 @@ export interface Turn {
    * Call it before each step. Let what it throws pass: that is how a turn waits or is stopped.
    */
   checkpoint(): Promise<void>;
+  /** For an agent that runs its own tools, elsewhere. */
+  remote(): RemoteHost;
 }
+
+/** What a turn is stopped with when another attempt will go on with it. */
+export class TurnGoesOn extends Error {}
 
 /** The answer is what the assistant says in the transcript. */
 export interface Answer {

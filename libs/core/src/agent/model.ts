@@ -65,6 +65,8 @@ export interface AgentFailureDetails {
   /** The same call may work later. */
   retryable?: boolean;
   retryAfterMs?: number;
+  /** It may have had effects that the transcript does not show. */
+  midway?: boolean;
   /** The other side's own words. They may hold anything, so they go to the log alone. */
   detail?: string;
 }

@@ -16,7 +16,12 @@ export interface Timing {
 
 export const timedSince = (at: number): Timing => ({ at, ms: Date.now() - at });
 
-export interface UserEntry {
+interface AnyEntry {
+  /** The id by which a remote agent knows it. */
+  remoteId?: string;
+}
+
+export interface UserEntry extends AnyEntry {
   role: 'user';
   text: string;
   /** Set in groups. */
@@ -24,9 +29,11 @@ export interface UserEntry {
   /** Present, perhaps empty, when the message had attachments. */
   files?: EntryFile[];
   fileFaults?: FileFault[];
+  /** On a turn's first entry: where the conversation with a remote agent stands. Only its client reads it. */
+  remote?: JsonObject;
 }
 
-export interface AssistantEntry {
+export interface AssistantEntry extends AnyEntry {
   role: 'assistant';
   text: string;
   toolCalls?: ToolCall[];
@@ -35,7 +42,7 @@ export interface AssistantEntry {
   ran?: Timing;
 }
 
-export interface ToolEntry {
+export interface ToolEntry extends AnyEntry {
   role: 'tool';
   callId: string;
   name: string;

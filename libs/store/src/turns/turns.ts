@@ -1,4 +1,4 @@
-import type { Batcher, Entry, FileRef, NoticeName, Usage } from '@gatehouse/core';
+import type { Batcher, Entry, FileRef, JsonObject, NoticeName, Usage } from '@gatehouse/core';
 import { type Approval, insertApprovals } from '../approvals/approval.js';
 import type { Database } from '../database.js';
 import { insertDeliveries, type NewDelivery } from '../deliveries/new-delivery.js';
@@ -101,6 +101,17 @@ const ASK_TO_STOP = {
 
 const STOP_NOTICE = { name: 'stop-notice', text: 'SELECT stop_notice AS notice FROM turns WHERE id = $1' };
 
+// A turn that starts the thread afresh has an empty transcript, and so ends the search with nothing.
+const REMOTE_BEFORE = {
+  name: 'remote-before-turn',
+  text: `
+    SELECT t.transcript -> 0 -> 'remote' AS remote FROM messages m,
+      LATERAL (SELECT transcript FROM turns WHERE id = m.id OFFSET 0) t
+    WHERE m.thread_id = $1 AND m.seq < (SELECT seq FROM messages WHERE id = $2)
+      AND (t.transcript -> 0 -> 'remote' IS NOT NULL OR t.transcript = '[]')
+    ORDER BY m.seq DESC LIMIT 1`,
+};
+
 const SWEEP = {
   name: 'sweep-turns',
   text: sweepSql({ table: 'turns', open: OPEN_TURN, due: CLAIMABLE, found: 'thread_id' }),
@@ -166,6 +177,14 @@ export class Turns {
       this.database.query<{ notice: NoticeName | null }>(STOP_NOTICE, id),
     );
     return turn?.notice ?? undefined;
+  }
+
+  /** Where the thread's last turn left its remote agent, whether or not that turn is in the history window. */
+  async remoteBefore({ threadId, id }: ClaimedTurn): Promise<JsonObject | undefined> {
+    const [turn] = await this.database.persist(() =>
+      this.database.query<{ remote: JsonObject | null }>(REMOTE_BEFORE, threadId, id),
+    );
+    return turn?.remote ?? undefined;
   }
 
   /** Puts a turn back at the head of its thread, at no cost to it. */

@@ -1,9 +1,7 @@
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import type { McpServerConfig, Secret } from '@gatehouse/config';
-import { isObject, parseJson } from '@gatehouse/core';
+import { headersOf, type McpServerConfig, type Secret } from '@gatehouse/config';
 import { dispatcher } from '@gatehouse/http';
-import { rememberSecret } from '@gatehouse/telemetry';
 import { type FetchLike, StreamableHTTPClientTransport, type Transport } from '@modelcontextprotocol/client';
 import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { fetch, type RequestInit } from 'undici';
@@ -31,18 +29,6 @@ function stdioTransport(settings: Extract<Settings, { command: string }>, onStde
   const transport = new StdioClientTransport({ command, args: args.map(read), env, cwd, stderr: 'pipe' });
   createInterface({ input: transport.stderr as Readable }).on('line', onStderr);
   return transport;
-}
-
-function headersOf(secret: Secret | undefined): [string, string][] {
-  const headers = secret ? parseJson(read(secret)) : {};
-  const isValue = (value: unknown) => typeof value === 'string' && /^[\x20-\x7e]*$/.test(value);
-  if (!isObject(headers) || !Object.values(headers).every(isValue)) {
-    throw new Error('Its headers must be a JSON object, such as {"Authorization": "Bearer ..."}.');
-  }
-  const entries = Object.entries(headers as Record<string, string>);
-  // A server that refuses a token may quote it, without the "Bearer".
-  for (const [, value] of entries) rememberSecret(value.split(' ').at(-1) as string);
-  return entries;
 }
 
 function httpTransport(settings: Extract<Settings, { url: unknown }>) {

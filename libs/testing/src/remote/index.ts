@@ -1,0 +1,24 @@
+import type { FakeServer } from '../fake-server.js';
+import { REMOTE_TOKEN, Script } from './script.js';
+
+export const REMOTE_PROTOCOLS = ['ag-ui', 'a2a', 'langgraph'] as const;
+export type RemoteProtocol = (typeof REMOTE_PROTOCOLS)[number];
+export type FakeRemote = Awaited<ReturnType<typeof startFakeRemote>>;
+
+async function serve(protocol: RemoteProtocol, script: Script, streams: boolean): Promise<FakeServer> {
+  if (protocol === 'ag-ui') return (await import('./ag-ui.js')).serveAgUi(script);
+  if (protocol === 'a2a') return (await import('./a2a.js')).serveA2a(script, streams);
+  return (await import('./langgraph.js')).serveLangGraph(script);
+}
+
+/** One scripted agent, served by the protocol's own package. */
+export async function startFakeRemote(protocol: RemoteProtocol, { streams = true } = {}) {
+  const script = new Script();
+  const server = await serve(protocol, script, streams);
+  return {
+    ...server,
+    script,
+    remote: { protocol, url: server.url, headersEnvVar: 'AGENT_HEADERS' },
+    env: { AGENT_HEADERS: JSON.stringify({ Authorization: `Bearer ${REMOTE_TOKEN}` }) },
+  };
+}
