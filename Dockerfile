@@ -6,8 +6,11 @@ WORKDIR /src
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --include=dev
 COPY . .
+# Source maps, declarations and Prisma's compilers for other databases are much of the packages' size.
 RUN node scripts/build.js \
   && npm prune --omit=dev --omit=optional \
+  && find node_modules -type f \( -name '*.map' -o -name '*.d.ts' -o -name '*.d.[cm]ts' \) -delete \
+  && find node_modules/@prisma/client/runtime -name 'query_compiler_*' ! -name '*.postgresql.*' -delete \
   && mkdir /package \
   && npm pack --silent --pack-destination /tmp \
   && tar -xzf /tmp/gatehouse-*.tgz -C /package --strip-components=1 \

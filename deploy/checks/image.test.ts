@@ -38,12 +38,15 @@ it('builds, and answers a message as a user who is not root', async () => {
     await buildah('config', '--env', 'NODE_EXTRA_CA_CERTS=/etc/extra-ca.pem', base);
   }
   await buildah('commit', '--rm', base, 'base');
+  const npmCache = (await run('npm', ['config', 'get', 'cache'])).trim();
 
   await buildah(
     'build',
     '--isolation',
     'chroot',
     '--pull-never',
+    '--volume',
+    `${npmCache}/_cacache:/root/.npm/_cacache`,
     '--build-arg',
     'BASE=base',
     '--tag',
@@ -53,7 +56,7 @@ it('builds, and answers a message as a user who is not root', async () => {
 
   const container = await buildah('from', '--pull-never', 'gatehouse');
   const { Entrypoint } = JSON.parse(await buildah('inspect', container)).OCIv1.config;
-  const { folder, env } = await Deployment.of(ECHO_BOT);
+  const { folder, env } = await Deployment.of(ECHO_BOT, { GATEHOUSE_SEALING_KEYS: crypto.randomUUID() });
   await run('chmod', ['755', folder]);
   const settings = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
   const inside = ['run', '--isolation', 'chroot', '--volume', `${folder}:/bot:ro`, ...settings, container, '--'];
