@@ -50,6 +50,7 @@ it.each(Object.entries(SOURCES))('installs from %s, and runs, serves its pages a
   const gatehouse = join(cwd, 'node_modules/.bin/gatehouse');
 
   await run(gatehouse, ['init', 'bot', '--yes'], options);
+  writeFiles(cwd, { 'bot/gateways/chat.json': { exposes: 'webui', path: '/chat', public: true } });
   const up = await serve(gatehouse, ['up', 'bot', '--port', '0'], /running at (\S+)\n/, options);
   expect(await run(gatehouse, ['chat', 'bot'], { ...options, input: 'hello\n' })).toContain('You said: hello');
   expect(up.output()).not.toMatch(/Building|Installing/);
@@ -58,7 +59,7 @@ it.each(Object.entries(SOURCES))('installs from %s, and runs, serves its pages a
   await run(`${ROOT}node_modules/.bin/tsc`, [], options);
   expect(await run(process.execPath, ['try.ts'], options)).toBe('42\n');
 
-  const page = await (await fetch(`${up.match[1]}/console`)).text();
+  const page = await (await fetch(`${up.match[1]}/chat`)).text();
   const script = await fetch(up.match[1] + /<script[^>]* src="([^"]+)"/.exec(page)?.[1]);
   expect([script.status, script.headers.get('content-type')]).toEqual([200, expect.stringContaining('javascript')]);
 });
