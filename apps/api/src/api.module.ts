@@ -10,6 +10,7 @@ import { SignInController } from './console/sign-in.controller.js';
 import { ExposureKeys } from './exposure-key.js';
 import { mcpController } from './mcp/mcp.controller.js';
 import { McpTargets } from './mcp/targets.js';
+import { ConsolePageController } from './pages/console.controller.js';
 import { webUiModule } from './webui/webui.module.js';
 
 const CONTROLLERS = { agent: agentController, mcp: mcpController };
@@ -23,7 +24,7 @@ export class ApiModule {
     return {
       module: ApiModule,
       imports,
-      controllers: [...controllers, SignInController, EventsController, OpenController],
+      controllers: [...controllers, SignInController, EventsController, OpenController, ConsolePageController],
       providers: [adminProvider, AdminRouter, Asker, ExposureKeys, McpTargets],
     };
   }

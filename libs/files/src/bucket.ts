@@ -1,3 +1,4 @@
+import { ReadableStream } from 'node:stream/web';
 import { type Bus, natsReplicas } from '@gatehouse/bus';
 import { type FileRef, messageOf } from '@gatehouse/core';
 import { JetStreamApiError } from '@nats-io/jetstream';
@@ -56,12 +57,12 @@ export class Bucket {
       }
     }
     const meta = { name: file.id, description: JSON.stringify(described), options: { max_chunk_size: CHUNK_BYTES } };
-    const { size } = await this.call((store) => store.put(meta, ReadableStream.from(watched()))).catch(
-      (error: unknown) => {
-        copy.close();
-        throw source ? source.error : error;
-      },
-    );
+    // The console's types reach this file, and there the global is the browser's.
+    const stream = () => ReadableStream.from(watched()) as globalThis.ReadableStream<Uint8Array>;
+    const { size } = await this.call((store) => store.put(meta, stream())).catch((error: unknown) => {
+      copy.close();
+      throw source ? source.error : error;
+    });
     localCopies.set(file.id, copy);
     return { ...described, size };
   }

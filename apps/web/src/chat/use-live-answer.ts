@@ -48,7 +48,7 @@ export function useLiveAnswer(conversationId: string, turnId: string | undefined
     let timer: number | undefined;
     const show = (live: LiveAnswer) => {
       latest = live;
-      timer ??= setTimeout(() => {
+      timer ??= window.setTimeout(() => {
         timer = undefined;
         setShown({ ...latest, turnId });
       }, PAINT_EVERY_MS);

@@ -1,4 +1,14 @@
+import { Notifications } from '@mantine/notifications';
+import { Router } from 'wouter';
 import { mount } from '../shared/mount.js';
-import { EmptyState } from '../shared/states.js';
+import { page } from '../shared/page.js';
+import { App } from './shell/app.js';
+import '@mantine/notifications/styles.layer.css';
+import './ui/console.css';
 
-mount(<EmptyState title="Nothing here yet" />);
+mount(
+  <Router base={page.base}>
+    <Notifications limit={3} />
+    <App />
+  </Router>,
+);
