@@ -102,6 +102,33 @@ program
   .addOption(json())
   .action(async (path, options) => (await import('./commands/status.js')).status(path, options));
 
+program
+  .command('send')
+  .description("send a text to a chat, as the agent's own words")
+  .argument('<to>', '"owner", or <connection>:<chat>')
+  .argument('<text>', 'Markdown, or - to read it from standard input')
+  .addArgument(folder())
+  .option('--key <key>', 'an idempotency key: with the same one, the text is sent once')
+  .option('--workspace <id>', 'the workspace of the connection', 'default')
+  .addOption(json())
+  .action(async (to, text, path, options) => (await import('./commands/send.js')).send(to, text, path, options));
+
+const schedule = program.command('schedule').description('the files in schedules/');
+
+schedule
+  .command('list', { isDefault: true })
+  .description('show when each last ran and runs next')
+  .addArgument(folder())
+  .addOption(json())
+  .action(async (path, options) => (await import('./commands/schedule.js')).list(path, options));
+
+schedule
+  .command('run')
+  .description('run one now, besides its own times, and wait until its answer is sent')
+  .argument('<name>')
+  .addArgument(folder())
+  .action(async (name, path) => (await import('./commands/schedule.js')).run(name, path));
+
 const approvals = program.command('approvals').description('requests for approval, and lasting grants');
 const loadApprovals = () => import('./commands/approvals.js');
 

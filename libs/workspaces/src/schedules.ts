@@ -16,9 +16,10 @@ export async function fireSchedule(
   services: { connections: Connections; store: Store; bus: Bus },
   { name, prompt: text, to }: ScheduleConfig,
   dueAt: Date,
-): Promise<string> {
+): Promise<{ id: string; threadId: string }> {
   const place = await resolveAddress(services, DEFAULT_WORKSPACE, to);
   // What runs for the owner runs as them, so that they decide its requests where they read it.
   const sender = { id: `schedule:${name}`, name, schedule: name, user: place.owner };
-  return reachOut(services.bus, place, { kind: 'ask', key: `${name}:${dueAt.toISOString()}`, text, sender });
+  const id = await reachOut(services.bus, place, { kind: 'ask', key: `${name}:${dueAt.toISOString()}`, text, sender });
+  return { id, threadId: place.threadId };
 }
