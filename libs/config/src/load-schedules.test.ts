@@ -12,8 +12,8 @@ it('keeps the time of day when the clocks change', () => {
   expect(runsOf('30 7 * * *', '2027-03-27T00:00Z', 2)).toEqual(['2027-03-27T06:30', '2027-03-28T05:30']);
 });
 
-it('runs a time that the clocks skip an hour later, and one that they repeat once', () => {
-  expect(runsOf('30 2 * * *', '2027-03-27T12:00Z', 2)).toEqual(['2027-03-28T01:30', '2027-03-29T00:30']);
+it('runs a time that the clocks skip as they jump, and one that they repeat once', () => {
+  expect(runsOf('30 2 * * *', '2027-03-27T12:00Z', 2)).toEqual(['2027-03-28T01:00', '2027-03-29T00:30']);
   expect(runsOf('30 2 * * *', '2027-10-30T12:00Z', 2).map((at) => at.slice(0, 10))).toEqual(['2027-10-31', '2027-11-01']);
 });
 

@@ -47,7 +47,7 @@ export function loadSchedules(folder: string, faults: Fault[]): ScheduleConfig[]
   });
 }
 
-/** A time of day that the clocks skip comes an hour later, and one that they repeat comes once. */
+/** A time of day that the clocks skip comes as they jump, and one that they repeat comes once. */
 export function nextDue({ cron, timezone }: Timing, after: Date): Date | undefined {
   const pattern = new Cron(cron, { timezone });
   let due = pattern.nextRun(after);

@@ -22,6 +22,7 @@ export async function operate(folder: string, { workspace, json }: Partial<Admin
       admin.call(principal, key, { workspace, ...input } as InputOf<Key>).catch((error: unknown) => {
         throw error instanceof Refused || error instanceof BadInput ? new SetupError(error.message) : error;
       }),
+    store: attached.store,
     print: (answer: unknown, text: string) => console.log(json ? JSON.stringify(answer) : text),
     [Symbol.asyncDispose]: () => attached[Symbol.asyncDispose](),
   };
