@@ -13,8 +13,11 @@ it('pairs its owner, collects a thought into a note, and sends the digest, on it
       respond(request) {
         const last = request.messages.at(-1);
         if (last?.role === 'tool') return `Done: ${(last.content as string).trim()}`;
-        if (lastUserText(request).startsWith('Read my notes')) return { toolCalls: [{ name: 'read_notes', arguments: {} }] };
-        const note = request.messages.flatMap(({ role, content }) => (role === 'user' ? (content as string) : [])).join(' ');
+        if (lastUserText(request).startsWith('Read my notes'))
+          return { toolCalls: [{ name: 'read_notes', arguments: {} }] };
+        const note = request.messages
+          .flatMap(({ role, content }) => (role === 'user' ? (content as string) : []))
+          .join(' ');
         return { toolCalls: [{ name: 'add_note', arguments: { note } }] };
       },
     }),
@@ -27,13 +30,16 @@ it('pairs its owner, collects a thought into a note, and sends the digest, on it
       'agent.json': agent,
       'gateways/telegram.json': { ...json('gateways/telegram.json'), ...telegram.connection },
       'gateways/signal.json': { ...json('gateways/signal.json'), ...signal.connection },
-      ...Object.fromEntries(['mcp/notes.json', 'schedules/digest.json', 'notes-server.mjs'].map((file) => [file, read(file)])),
+      ...Object.fromEntries(
+        ['mcp/notes.json', 'schedules/digest.json', 'notes-server.mjs'].map((file) => [file, read(file)]),
+      ),
     },
     { ...telegram.env, ...signal.env, ANTHROPIC_API_KEY: 'a-key-for-a-fake' },
   );
   symlinkSync(`${ROOT}node_modules`, `${deployment.folder}/node_modules`);
   const bot = await deployment.up();
-  const shows = (platform: any, pattern: RegExp) => until(() => platform.shown(1).find(({ text }: any) => pattern.test(text)));
+  const shows = (platform: any, pattern: RegExp) =>
+    until(() => platform.shown(1).find(({ text }: any) => pattern.test(text)));
 
   const [words] = await bot.prints(/\/link \w{6}/);
   telegram.say({ thread: 1, text: words });

@@ -26,18 +26,26 @@ it('runs each due time once on two replicas, and after an outage runs or skips w
   expect(model.callsFor('tick').length).toBeLessThanOrEqual(dues.length);
 
   // As if the bot had been down for three years.
-  await deployment.sql(`UPDATE channel_notes SET value = jsonb_set(value, '{upTo}', to_jsonb($1::bigint)) WHERE key <> 'often'`, Date.now() - 3 * 366 * 86_400_000);
+  await deployment.sql(
+    `UPDATE channel_notes SET value = jsonb_set(value, '{upTo}', to_jsonb($1::bigint)) WHERE key <> 'often'`,
+    Date.now() - 3 * 366 * 86_400_000,
+  );
   model.on('failing', { status: 400 }, { status: 400 });
   const restarted = await deployment.up();
 
   expect(await mockThread(restarted, 'chat', 'late').repliesUpTo('re late')).toEqual(['re late']);
-  await mockThread(restarted, 'chat', 'failing').repliesUpTo('Sorry, the schedule `failing` could not be run this time.');
+  await mockThread(restarted, 'chat', 'failing').repliesUpTo(
+    'Sorry, the schedule `failing` could not be run this time.',
+  );
   await restarted.prints(/Skipped a run/);
   await restarted.prints(/A schedule could not run/);
   expect(model.callsFor('skipped')).toEqual([]);
   const listed = JSON.parse((await deployment.command('schedule', 'list', '--json')).stdout);
   expect(listed.find(({ name }: any) => name === 'ownerless').lastError).toMatch(/gatehouse pair/);
-  expect(await deployment.command('schedule', 'run', 'failing')).toMatchObject({ code: 1, stderr: expect.stringContaining('The run failed') });
+  expect(await deployment.command('schedule', 'run', 'failing')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('The run failed'),
+  });
 });
 
 it('sends a text once for each key, which the agent then knows that it said', async () => {
@@ -46,7 +54,11 @@ it('sends a text once for each key, which the agent then knows that it said', as
   const send = (...args: string[]) => deployment.command('send', ...args);
 
   expect(await send('chat:t', '/new {text}', '--key', 'k')).toMatchObject({ code: 0, stdout: 'Sent.\n' });
-  const [again, other, nowhere] = await Promise.all([send('chat:t', '/new {text}', '--key', 'k'), send('chat:t', 'other', '--key', 'k'), send('nothing:t', 'x')]);
+  const [again, other, nowhere] = await Promise.all([
+    send('chat:t', '/new {text}', '--key', 'k'),
+    send('chat:t', 'other', '--key', 'k'),
+    send('nothing:t', 'x'),
+  ]);
   const thread = mockThread(bot, 'chat', 't');
   await thread.say('what?');
 
@@ -61,7 +73,10 @@ it('collects what comes during a turn into the next, and falls back only before 
   const spare = await closedAtEnd(startFakeModel({ apiKey: 'the-spare-key', respond: () => 'from the fallback' }));
   const agent = agentOn(model, { gatewaySession: { policy: 'collect', maxQueueDepth: 1 } });
   Object.assign(agent.model, { fallback: { ...agentOn(spare).model, apiKeyEnvVar: 'SPARE_KEY' } });
-  const { deployment, bot } = await startBot({ 'agent.json': agent, 'gateways/chat.json': openTo(MOCK) }, { SPARE_KEY: 'the-spare-key' });
+  const { deployment, bot } = await startBot(
+    { 'agent.json': agent, 'gateways/chat.json': openTo(MOCK) },
+    { SPARE_KEY: 'the-spare-key' },
+  );
   const thread = mockThread(bot, 'chat', 'collected');
   const first = model.hold('one');
   await thread.say('one');
@@ -79,6 +94,6 @@ it('collects what comes during a turn into the next, and falls back only before 
   await failing.say('down');
   await failing.repliesUpTo('from the fallback');
   await failing.say('broken');
-  expect((await until(async () => (await failing.replies())[1]))).toMatch(/could not answer/);
+  expect(await until(async () => (await failing.replies())[1])).toMatch(/could not answer/);
   expect(spare.requests).toHaveLength(1);
 });

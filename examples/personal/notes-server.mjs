@@ -11,9 +11,13 @@ serveStdio(() => {
   server.registerTool('read_notes', { description: 'Read all notes', annotations: { readOnlyHint: true } }, () =>
     say(existsSync('notes.txt') ? readFileSync('notes.txt', 'utf8') : 'There are no notes.'),
   );
-  server.registerTool('add_note', { description: 'Add a note', inputSchema: z.object({ note: z.string() }) }, ({ note }) => {
-    appendFileSync('notes.txt', `${note}\n`);
-    return say('Noted.');
-  });
+  server.registerTool(
+    'add_note',
+    { description: 'Add a note', inputSchema: z.object({ note: z.string() }) },
+    ({ note }) => {
+      appendFileSync('notes.txt', `${note}\n`);
+      return say('Noted.');
+    },
+  );
   return server;
 });

@@ -194,7 +194,7 @@ export class DeliveryRun {
       error instanceof ChannelFailure
         ? error
         : new ChannelFailure(sendStartedAt ? 'uncertain' : 'rejected', messageOf(error), { timedOut: true });
-    const cause = redact(failure.message);
+    const cause = redact(failure.message, workspaceOf(lane.connection.name));
     const plan = planRetry(delivery, failure, sendingForMs);
     observer?.sendFailed(lane.connection.name, failure.kind, !!plan.giveUp);
 

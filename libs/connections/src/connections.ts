@@ -1,6 +1,6 @@
 import { DamagedEntry, type Vault } from '@gatehouse/bus';
 import { type Bot, type ConnectionConfig, runTimeConnection } from '@gatehouse/config';
-import { messageOf, SetupError } from '@gatehouse/core';
+import { messageOf, SetupError, workspaceOf } from '@gatehouse/core';
 import type { Store, StoredConnection } from '@gatehouse/store';
 import { type Logger, rememberSecret } from '@gatehouse/telemetry';
 import { Connection } from './connection.js';
@@ -76,7 +76,7 @@ export class Connections {
         credentials ?? { fault: new Error('Its credentials have not been entered.') },
       );
       for (const { id, secret } of config.channelType.descriptor.credentials)
-        if (secret) rememberSecret(config.credentials.get(id)?.read() ?? '');
+        if (secret) rememberSecret(config.credentials.get(id)?.read() ?? '', workspaceOf(row.name));
       return config;
     } catch (error) {
       this.log.error({ connection: row.name, error: messageOf(error) }, 'A stored connection is not valid');

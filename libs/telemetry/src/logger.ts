@@ -3,7 +3,7 @@ import { destination, type Logger as Pino, pino } from 'pino';
 import { asText, type LogRecord, logsOf } from './lines.js';
 import { LogFile, logFileIn } from './log-file.js';
 import { observer } from './observer.js';
-import { redact } from './redaction.js';
+import { redactAll } from './redaction.js';
 
 const LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 const REPEAT_AFTER_MS = 10_000;
@@ -38,7 +38,7 @@ export class Logger implements Log {
         formatters: { level: (label) => ({ level: label }) },
         hooks: {
           streamWrite: (raw) => {
-            const line = redact(raw);
+            const line = redactAll(raw);
             for (const tap of this.taps) tap(line);
             return format === 'json' ? line : asText(JSON.parse(line) as LogRecord);
           },

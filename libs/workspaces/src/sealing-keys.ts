@@ -13,7 +13,7 @@ export function sealingKeysOf(dataDir: string): string[] {
   const keys = [...(settingOf('GATEHOUSE_SEALING_KEYS') ?? '').split(','), own]
     .map((key) => key.trim())
     .filter(Boolean);
-  keys.forEach(rememberSecret);
+  for (const key of keys) rememberSecret(key);
   return keys;
 }
 

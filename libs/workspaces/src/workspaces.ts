@@ -92,7 +92,7 @@ export class Workspaces {
           throw error;
         })
       : undefined;
-    rememberSecret(sealed?.apiKey ?? '');
+    rememberSecret(sealed?.apiKey ?? '', id);
     return {
       ...this.workspaceFor(workspaceBot(this.folder.bot, stored, sealed?.apiKey)),
       tools: stored.granted.tools ?? [],

@@ -17,16 +17,27 @@ export async function list(folder: string, { json }: { json?: boolean }): Promis
     }),
   );
   const rows = entries.map((entry) => Object.values(entry).map((value) => value ?? '-'));
-  console.log(json ? JSON.stringify(entries) : table(['Schedule', 'Cron', 'Time zone', 'Next', 'Last', 'Error'], rows) || 'There is no file in schedules/.');
+  console.log(
+    json
+      ? JSON.stringify(entries)
+      : table(['Schedule', 'Cron', 'Time zone', 'Next', 'Last', 'Error'], rows) || 'There is no file in schedules/.',
+  );
 }
 
 export async function run(name: string, folder: string): Promise<void> {
   await using attached = await attachTo(folder);
   const { bot, store, bus, workspaces } = attached;
   const schedule = bot.schedules.find((each) => each.name === name);
-  if (!schedule) throw new SetupError(`There is no such schedule. There are: ${bot.schedules.map((each) => each.name).join(', ') || 'none'}.`);
+  if (!schedule)
+    throw new SetupError(
+      `There is no such schedule. There are: ${bot.schedules.map((each) => each.name).join(', ') || 'none'}.`,
+    );
 
-  const { id, threadId } = await fireSchedule({ connections: workspaces.connections, store, bus }, schedule, new Date()).catch((error: unknown) => {
+  const { id, threadId } = await fireSchedule(
+    { connections: workspaces.connections, store, bus },
+    schedule,
+    new Date(),
+  ).catch((error: unknown) => {
     throw error instanceof BadInput ? new SetupError(error.message) : error;
   });
   const sent = await awaitDelivery(store, threadId, id, bot.agent.limits.turnSeconds * 1000);

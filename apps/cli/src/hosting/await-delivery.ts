@@ -4,7 +4,12 @@ import type { Store } from '@gatehouse/store';
 const LOOK_EVERY_MS = 100;
 
 /** False when it is still on its way after this long. Throws when the platform refused it. */
-export async function awaitDelivery(store: Store, threadId: string, messageId: string, limitMs: number): Promise<boolean> {
+export async function awaitDelivery(
+  store: Store,
+  threadId: string,
+  messageId: string,
+  limitMs: number,
+): Promise<boolean> {
   for (const deadline = performance.now() + limitMs; performance.now() < deadline; await pause(LOOK_EVERY_MS)) {
     const end = await store.deliveries.endOf(threadId, messageId);
     if (end?.state === 'failed') throw new SetupError(`It could not be sent: ${end.error}`);
@@ -13,4 +18,5 @@ export async function awaitDelivery(store: Store, threadId: string, messageId: s
   return false;
 }
 
-export const STILL_ON_ITS_WAY = 'It is stored, and not sent yet. It will be, unless the platform refuses it: see "gatehouse status".';
+export const STILL_ON_ITS_WAY =
+  'It is stored, and not sent yet. It will be, unless the platform refuses it: see "gatehouse status".';

@@ -27,7 +27,7 @@ export async function manageApp(
     optionalCredential: (id) => credentials[id],
     appId: draft.identity.appId as string | undefined,
     async storeCredential(id, value) {
-      rememberSecret(value);
+      rememberSecret(value, call.workspace.id);
       credentials[id] = value;
       const [isStored] = await call.store.tenants.connections({ name: draft.name });
       // Nothing that runs uses this credential, so a running connection is left alone.

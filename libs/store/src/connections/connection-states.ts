@@ -17,7 +17,8 @@ interface Report {
 
 const EVENTS_REPORTED_EVERY_MS = 5000;
 
-const storable = (error?: string) => (error === undefined ? null : redact(cleanText(error)));
+const storable = (connection: string, error?: string) =>
+  error === undefined ? null : redact(cleanText(error), workspaceOf(connection));
 
 /** What `status` shows of each connection. Reports are written in order, and nobody waits for them. */
 export class ConnectionStates {
@@ -45,7 +46,7 @@ export class ConnectionStates {
     this.report({
       connection,
       state,
-      lastError: storable(error),
+      lastError: storable(connection, error),
       ...(state === 'connected' && { connectedAt: new Date() }),
     });
   }
@@ -56,7 +57,10 @@ export class ConnectionStates {
 
   /** With the platform's words for each capability that it refuses. */
   reportRefused(connection: string, refused: Map<Capability, string>): void {
-    this.report({ connection, refused: Object.fromEntries([...refused].map(([name, why]) => [name, storable(why)])) });
+    this.report({
+      connection,
+      refused: Object.fromEntries([...refused].map(([name, why]) => [name, storable(connection, why)])),
+    });
   }
 
   /** Something came in. The time is kept to within a few seconds. */
@@ -69,7 +73,7 @@ export class ConnectionStates {
 
   /** With no error, sends work again. */
   reportSending(connection: string, error?: string): void {
-    this.report({ connection, sendError: storable(error) });
+    this.report({ connection, sendError: storable(connection, error) });
   }
 
   async list(workspaceId?: string) {
