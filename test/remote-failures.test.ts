@@ -109,20 +109,39 @@ it("calls no other host that an A2A agent's card names", async () => {
   expect(calls).toEqual([]);
 });
 
-it('polls an A2A agent that does not stream, also after a hand-over', async () => {
-  const { remote, env, script } = await closedAtEnd(startFakeRemote('a2a', { streams: false }));
-  const attempt = await agentOf(remote, 30, env.AGENT_HEADERS);
-  const release = script.hold('deploy web');
-  const transcript: Entry[] = [{ role: 'user', text: 'deploy web' }];
-  const first = new AbortController();
-  const handedOver = attempt(transcript, first).catch((error) => error);
-  await until(() => script.begun.length > 0);
-  first.abort(new TurnGoesOn());
-  await handedOver;
-  release();
-  expect(await attempt(JSON.parse(JSON.stringify(transcript)))).toBe('Deployed web.');
-  expect([script.begun, script.cancelled]).toEqual([['deploy web'], []]);
-});
+it.each([{ streaming: false }, { protocolBinding: 'HTTP+JSON' }, { protocolVersion: '0.3' }] as const)(
+  'pauses, and rejoins after a hand-over, with an A2A agent of %j',
+  async (options) => {
+    const { remote, env, script } = await closedAtEnd(startFakeRemote('a2a', options));
+    const attempt = await agentOf(remote, 30, env.AGENT_HEADERS);
+    const release = script.hold('deploy web');
+    const transcript: Entry[] = [{ role: 'user', text: 'deploy web' }];
+    const first = new AbortController();
+    const handedOver = attempt(transcript, first).catch((error) => error);
+    await until(() => script.begun.length > 0);
+    first.abort(new TurnGoesOn());
+    await handedOver;
+    release();
+    expect(await attempt(JSON.parse(JSON.stringify(transcript)))).toBe('Deployed web.');
+    expect([script.begun, script.cancelled]).toEqual([['deploy web'], []]);
+  },
+);
+
+it.each(['ag-ui', 'a2a'] as const)(
+  'cancels a run on %s that stalls, and sends it anew when its turn is retried',
+  async (protocol) => {
+    const { remote, env, script } = await closedAtEnd(startFakeRemote(protocol));
+    const release = script.hold('think hard');
+    const transcript: Entry[] = [{ role: 'user', text: 'think hard' }];
+    await expect((await agentOf(remote, 2, env.AGENT_HEADERS))(transcript)).rejects.toThrow('was silent');
+    await until(() => script.cancelled.length > 0);
+    release();
+    // A retry takes the unfinished answer off.
+    expect(await (await agentOf(remote, 30, env.AGENT_HEADERS))(transcript.slice(0, 1))).toBe(
+      'Let me see. It is hard.',
+    );
+  },
+);
 
 it('fails an AG-UI run whose stream ends before RUN_FINISHED', async () => {
   const half = { type: 'TEXT_MESSAGE_CHUNK', messageId: 'm', delta: 'Half' };

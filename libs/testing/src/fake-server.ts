@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import type { FakeFile } from './fake-platform.js';
@@ -28,6 +28,12 @@ export async function startFakeServer(
       () => response.destroy(),
     );
   });
+  const listening = await listenOnLoopback(server);
+  const { url } = listening;
+  return listening;
+}
+
+export async function listenOnLoopback(server: Server): Promise<FakeServer> {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {

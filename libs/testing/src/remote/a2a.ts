@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import type { AddressInfo } from 'node:net';
+import { createServer } from 'node:http';
 import { AgentCard, Artifact, Message, TaskState } from '@a2a-js/sdk';
 import { AgentEvent, type AgentExecutor, DefaultRequestHandler, InMemoryTaskStore } from '@a2a-js/sdk/server';
-import { agentCardHandler, jsonRpcHandler, UserBuilder } from '@a2a-js/sdk/server/express';
+import { agentCardHandler, jsonRpcHandler, restHandler, UserBuilder } from '@a2a-js/sdk/server/express';
 import express from 'express';
-import type { FakeServer } from '../fake-server.js';
+import { type FakeServer, listenOnLoopback } from '../fake-server.js';
 import { type Heard, REMOTE_TOKEN, type Script } from './script.js';
 
 function statusOf(state: TaskState, part?: object) {
@@ -70,29 +69,42 @@ function executorOf(script: Script): AgentExecutor {
   };
 }
 
-export async function serveA2a(script: Script, streaming: boolean): Promise<FakeServer> {
+export interface A2aOptions {
+  streaming?: boolean;
+  protocolBinding?: 'JSONRPC' | 'HTTP+JSON';
+  protocolVersion?: '1.0' | '0.3';
+}
+
+export async function serveA2a(script: Script, options: A2aOptions): Promise<FakeServer> {
+  const { streaming = true, protocolBinding = 'JSONRPC', protocolVersion = '1.0' } = options;
   const app = express();
-  const server = app.listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const card = AgentCard.fromJSON({
-    name: 'scripted',
-    version: '1',
-    capabilities: { streaming },
-    supportedInterfaces: [{ url: `${url}/rpc`, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }],
-  });
+  const server = await listenOnLoopback(createServer(app));
+  const url = `${server.url}/a2a`;
+  const about = { name: 'scripted', version: '1', capabilities: { streaming } };
+  const card = AgentCard.fromJSON({ ...about, supportedInterfaces: [{ url, protocolBinding, protocolVersion }] });
   const requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), executorOf(script));
+  const isOld = protocolVersion === '0.3';
+  // An agent of that time knows no other form of its card.
+  const oldCard = {
+    ...about,
+    url,
+    protocolVersion: '0.3.0',
+    description: '',
+    skills: [],
+    defaultInputModes: [],
+    defaultOutputModes: [],
+  };
+  const handler = protocolBinding === 'JSONRPC' ? jsonRpcHandler : restHandler;
   app.use(({ headers: { authorization } }, response, next) =>
     authorization === `Bearer ${REMOTE_TOKEN}` ? next() : response.status(401).json({ got: authorization }),
   );
-  app.use('/.well-known/agent-card.json', agentCardHandler({ agentCardProvider: requestHandler }));
-  app.use('/rpc', jsonRpcHandler({ requestHandler, userBuilder: UserBuilder.noAuthentication }));
-  return {
-    url,
-    async close() {
-      const closed = once(server.close(), 'close');
-      server.closeAllConnections();
-      await closed;
-    },
-  };
+  app.use(
+    '/.well-known/agent-card.json',
+    isOld ? (_, response) => response.json(oldCard) : agentCardHandler({ agentCardProvider: requestHandler }),
+  );
+  app.use(
+    '/a2a',
+    handler({ requestHandler, userBuilder: UserBuilder.noAuthentication, legacyCompat: { enabled: isOld } }),
+  );
+  return server;
 }
