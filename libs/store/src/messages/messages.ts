@@ -37,6 +37,12 @@ const AWAITED = {
   text: 'SELECT DISTINCT awaits_connection AS name FROM set_aside_events WHERE awaits_connection IS NOT NULL',
 };
 
+/** By pattern, since the payload may be no JSON. An envelope's own fields come before anything that a sender wrote. */
+function workspaceNamedIn(payload: string): string {
+  const [, field, name = ''] = /"(workspace|connection)":"([\w~.-]+)"/.exec(payload) ?? [];
+  return field === 'workspace' ? name : workspaceOf(name);
+}
+
 export class Messages {
   private readonly admissions: Batcher<Arrival[], (Verdict | undefined)[]>;
   private readonly fates: Batcher<string, Fate | undefined>;
@@ -88,7 +94,7 @@ export class Messages {
   async setAside(payload: string, reason: string, awaitsConnection?: string): Promise<void> {
     const prisma = await this.database.prisma();
     const id = derivedId('set-aside', payload);
-    const workspaceId = workspaceOf(awaitsConnection ?? /"connection":"([\w~.-]+)"/.exec(payload)?.[1] ?? '');
+    const workspaceId = awaitsConnection ? workspaceOf(awaitsConnection) : workspaceNamedIn(payload);
     const data = { id, workspaceId, payload: Buffer.from(payload), reason: cleanText(reason), awaitsConnection };
     await prisma.setAsideEvent.createMany({ data, skipDuplicates: true });
   }

@@ -1,0 +1,32 @@
+import { randomUUID } from 'node:crypto';
+import { beforeAll, expect, it } from '@jest/globals';
+import { closedAtEnd, silentLog, startServer } from '../../../test/support/index.js';
+import { Database } from './database.js';
+import { migrate } from './migrations.js';
+import { Store } from './store.js';
+
+let store: Store;
+
+beforeAll(async () => {
+  store = new Store(await closedAtEnd(new Database(await startServer('database'), silentLog)));
+  await migrate(store.database);
+});
+
+async function newWorkspace(): Promise<string> {
+  const id = randomUUID();
+  await store.tenants.create({ id, name: id, granted: {}, owner: { name: 'Owner' } });
+  return id;
+}
+
+it('sets a damaged event aside in the workspace that it still names', async () => {
+  const id = await newWorkspace();
+  await store.messages.setAside(`{"workspace":"${id}","conn`, 'cut short');
+  await store.messages.setAside(`{"workspace":"${id}","connection":7}`, 'no connection');
+  await store.messages.setAside(`{"connection":"${id}~app"}`, 'no workspace');
+  await store.messages.setAside('{"work', 'neither');
+
+  const reasonsIn = async (workspace: string) =>
+    (await store.failedWork.list(workspace, 'event', { limit: 10 })).items.map(({ reason }) => reason).toSorted();
+  expect(await reasonsIn(id)).toEqual(['cut short', 'no connection', 'no workspace']);
+  expect(await reasonsIn('default')).toEqual(['neither']);
+});
