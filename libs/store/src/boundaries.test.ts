@@ -30,3 +30,17 @@ it('sets a damaged event aside in the workspace that it still names', async () =
   expect(await reasonsIn(id)).toEqual(['cut short', 'no connection', 'no workspace']);
   expect(await reasonsIn('default')).toEqual(['neither']);
 });
+
+it("ends a workspace's unused sign-in links when it changes hands or is closed, and no other's", async () => {
+  const [handed, closed, other] = [await newWorkspace(), await newWorkspace(), await newWorkspace()];
+  const expiresAt = new Date(Date.now() + 3_600_000);
+  const links = await Promise.all(
+    [handed, closed, other].map((workspaceId) => store.signIns.issueLink({ workspaceId, name: 'Owner', expiresAt })),
+  );
+
+  await store.members.transfer(handed, (await store.members.add(handed, { name: 'Heir', role: 'member' }))!);
+  await store.tenants.close(closed);
+
+  const used = await Promise.all(links.map((link) => store.signIns.useLink(link)));
+  expect(used.map((link) => link?.workspace)).toEqual([undefined, undefined, other]);
+});

@@ -77,6 +77,8 @@ export class Members {
       if (!locked.some(({ id, role }) => id === heir && role) || (from && from !== owner?.id)) return false;
       if (owner) await transaction.user.update({ where: { id: owner.id }, data: { role: 'admin' } });
       await transaction.user.update({ where: { id: heir }, data: { role: 'owner' } });
+      // A link signs in whoever is the owner when it is used.
+      await transaction.signInLink.deleteMany({ where: { workspaceId } });
       return true;
     });
   }

@@ -43,10 +43,11 @@ export class Tenants {
   /** Shuts every way in, so that little is written while the workspace is erased. */
   async close(workspaceId: string): Promise<void> {
     const where = { where: { workspaceId } };
-    await this.registry.change(async ({ connection, token, invitation }) => {
+    await this.registry.change(async ({ connection, token, invitation, signInLink }) => {
       await connection.deleteMany(where);
       await token.deleteMany(where);
       await invitation.deleteMany(where);
+      await signInLink.deleteMany(where);
     });
   }
 
