@@ -44,3 +44,15 @@ it("ends a workspace's unused sign-in links when it changes hands or is closed, 
   const used = await Promise.all(links.map((link) => store.signIns.useLink(link)));
   expect(used.map((link) => link?.workspace)).toEqual([undefined, undefined, other]);
 });
+
+it('no longer counts someone as lapsed, whom their groups would bring back, once they are removed', async () => {
+  const workspaceId = await newWorkspace();
+  const userId = (await store.members.add(workspaceId, { name: 'Member', role: 'member' }))!;
+  const who = { workspaceId, issuer: 'https://id.example.com', subject: 'a' };
+  await store.signIns.bind(who, userId);
+  await store.signIns.setStanding(who, 'lapsed');
+
+  await store.members.change(workspaceId, userId, { role: null });
+
+  expect(await store.signIns.identify(who)).toEqual({ userId, standing: 'own' });
+});

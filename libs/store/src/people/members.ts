@@ -48,7 +48,7 @@ export class Members {
     const prisma = await this.database.prisma();
     const { role } = data;
     try {
-      return await prisma.$transaction(async ({ user, token, invitation }) => {
+      return await prisma.$transaction(async ({ user, token, invitation, identity }) => {
         const { count } = await user.updateMany({
           where: { workspaceId, id, ...(role !== undefined && NOT_OWNER) },
           data,
@@ -56,6 +56,8 @@ export class Members {
         if (role === undefined) return 'changed';
         if (count === 0) return 'isOwner';
         if (role === null) await token.deleteMany({ where: { userId: id } });
+        // Or the groups that they once lost would bring them back after a removal.
+        await identity.updateMany({ where: { userId: id, standing: 'lapsed' }, data: { standing: 'own' } });
         // Or they could let themselves back in.
         if (!isAtLeast(role, 'admin')) await invitation.deleteMany({ where: { workspaceId, invitedBy: `user:${id}` } });
         return 'changed';
