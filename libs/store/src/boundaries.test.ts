@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { Readable } from 'node:stream';
 import { beforeAll, expect, it } from '@jest/globals';
 import { closedAtEnd, silentLog, startServer } from '../../../test/support/index.js';
 import { Database } from './database.js';
@@ -55,4 +56,47 @@ it('no longer counts someone as lapsed, whom their groups would bring back, once
   await store.members.change(workspaceId, userId, { role: null });
 
   expect(await store.signIns.identify(who)).toEqual({ userId, standing: 'own' });
+});
+
+it("imports no turn, delivery or ticket that points at another workspace's rows", async () => {
+  const at = new Date().toISOString();
+  function importing(point: { merged_into?: string; message_id?: string; thread_id?: string } = {}) {
+    const [workspace, thread_id, id] = [randomUUID(), randomUUID(), randomUUID()];
+    const connection = `${workspace}~app`;
+    const { merged_into = null, message_id = id } = point;
+    const rows = {
+      threads: { id: thread_id, connection, key: 'a', is_group: false },
+      messages: {
+        id,
+        thread_id,
+        connection,
+        platform_id: '1',
+        sender: {},
+        in_group: false,
+        text: 'a',
+        outcome: 'accepted',
+        received_at: at,
+      },
+      turns: { id, thread_id, sender_id: 'a', state: 'merged', merged_into },
+      deliveries: { id, thread_id, message_id, connection, kind: 'reply', text: 'a', state: 'sent' },
+      tickets: {
+        id,
+        number: 1,
+        title: 'a',
+        description: '',
+        reporter: 'a',
+        reporter_name: 'a',
+        thread_id: point.thread_id,
+      },
+    };
+    const columns = Object.fromEntries(Object.entries(rows).map(([table, row]) => [table, Object.keys(row)]));
+    const lines = Readable.from(Object.entries(rows).map(([table, row]) => ({ table, row })));
+    const done = store.archive.write({ id: workspace, name: 'a', agent: {} }, columns as never, lines, async () => {});
+    return { id, thread_id, done };
+  }
+  const other = importing({ merged_into: randomUUID() });
+  expect(await other.done).toMatchObject({ turns: 1 });
+
+  for (const point of [{ merged_into: other.id }, { message_id: other.id }, { thread_id: other.thread_id }])
+    await expect(importing(point).done).rejects.toThrow('in another workspace');
 });

@@ -9,10 +9,10 @@ export async function readWay(database: Database, workspaceId: string, id: strin
   const message = await prisma.message.findFirst({ where: { id, workspaceId } });
   if (!message) return undefined;
   const own = await prisma.turn.findUnique({ where: { id } });
-  const turn = own?.mergedInto ? await prisma.turn.findUnique({ where: { id: own.mergedInto } }) : own;
+  const turn = own?.mergedInto ? await prisma.turn.findFirst({ where: { id: own.mergedInto, workspaceId } }) : own;
   const turnId = turn?.id ?? id;
   const [requests, deliveries] = await Promise.all([
-    prisma.approval.findMany({ where: { turnId }, orderBy: { askedAt: 'asc' } }),
+    prisma.approval.findMany({ where: { turnId, workspaceId }, orderBy: { askedAt: 'asc' } }),
     prisma.delivery.findMany({
       where: {
         threadId: message.threadId,

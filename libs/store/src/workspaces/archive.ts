@@ -14,6 +14,8 @@ interface Rules {
   fills?: Record<string, string>;
   /** Columns that must name a row of that table, in the same workspace. */
   refers?: Record<string, string>;
+  /** Columns that may name a row which is gone, but none of another workspace. */
+  mentions?: Record<string, string>;
 }
 
 const unlessFinished = (column: string, value: string) =>
@@ -48,6 +50,7 @@ const RULES = {
       finished_at: 'coalesce(finished_at, now())',
     },
     refers: { thread_id: 'threads', id: 'messages' },
+    mentions: { merged_into: 'turns' },
   },
   deliveries: {
     order: 'seq',
@@ -59,8 +62,9 @@ const RULES = {
       error: unlessFinished('error', `'${UNFINISHED}'`),
       finished_at: 'coalesce(finished_at, now())',
     },
+    mentions: { thread_id: 'threads', message_id: 'messages' },
   },
-  tickets: { order: 'number' },
+  tickets: { order: 'number', mentions: { thread_id: 'threads' } },
   audit: { order: 'seq' },
 } satisfies Record<string, Rules>;
 
@@ -90,12 +94,18 @@ async function claim(client: pg.PoolClient, { id, name, agent }: Omit<StoredWork
 }
 
 async function checkReferences(client: pg.PoolClient, workspace: string): Promise<void> {
-  for (const [table, { refers = {} }] of TABLES) {
+  for (const [table, { refers = {}, mentions = {} }] of TABLES) {
     for (const [column, target] of Object.entries(refers)) {
       // As a difference of sets, which needs no statistics of rows that are not committed yet.
       const stray = `SELECT ${column} FROM ${table} WHERE workspace_id = $1 EXCEPT SELECT id FROM ${target} WHERE workspace_id = $1 LIMIT 1`;
       if ((await client.query(stray, [workspace])).rowCount)
         throw new BadInput(`A row of ${table} names one of ${target} that is not in the file.`);
+    }
+    for (const [column, target] of Object.entries(mentions)) {
+      const foreign = `SELECT FROM ${target} WHERE workspace_id <> $1
+                       AND id = ANY(ARRAY(SELECT ${column} FROM ${table} WHERE workspace_id = $1)) LIMIT 1`;
+      if ((await client.query(foreign, [workspace])).rowCount)
+        throw new BadInput(`A row of ${table} names one of ${target} in another workspace.`);
     }
   }
 }
