@@ -122,6 +122,17 @@ describe('invitations and tokens', () => {
     expect(await statusOf(owner, 'PATCH', `members/${id}`, { email })).toBe(409);
   });
 
+  it('lets a token that expires make none that outlasts it', async () => {
+    const owner = await newWorkspace();
+    const { secret, expiresAt } = await owner.ok('POST', 'tokens', { expiresIn: '1h' });
+    const path = `/workspaces/${(await owner.ok('GET', '/me')).workspace.id}/tokens`;
+    const endOf = async (body: object) => (await new AdminClient(started.bot, secret).ok('POST', path, body)).expiresAt;
+
+    expect(await endOf({})).toBe(expiresAt);
+    expect(await endOf({ expiresIn: '7d' })).toBe(expiresAt);
+    expect(Date.parse(await endOf({ expiresIn: '1m' }))).toBeLessThan(Date.parse(expiresAt));
+  });
+
   it('gives a token the present role of its holder, until it is revoked or expires', async () => {
     const owner = await newWorkspace();
     const member = await owner.invite('member');

@@ -31,7 +31,10 @@ export const tokenRoutes = {
       const { store, workspace, principal, body } = call;
       const holder =
         (await holderOf(call, body.member)) ?? (await store.people.ensureOwner(workspace.id, actorOf(principal).name));
-      const expiresAt = body.expiresIn ? new Date(Date.now() + body.expiresIn) : undefined;
+      const wanted = body.expiresIn ? new Date(Date.now() + body.expiresIn) : undefined;
+      // A token that expires makes none that outlasts it.
+      const limit = principal.user && principal.kind === 'api' ? principal.expiresAt : null;
+      const expiresAt = limit && (!wanted || wanted > limit) ? limit : wanted;
       const { name } = body;
       return store.tokens.issue({ workspaceId: workspace.id, userId: holder.id, kind: 'api', name, expiresAt });
     },

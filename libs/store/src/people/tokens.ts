@@ -11,6 +11,7 @@ export interface Bearer {
   workspace: string;
   tokenId: string;
   kind: TokenKind;
+  expiresAt: Date | null;
   user: User;
 }
 
@@ -25,7 +26,8 @@ export const hashOfSecret = (secret: string): string => hash('sha256', secret);
 const AUTHENTICATE = {
   name: 'authenticate',
   text: `
-    SELECT workspace_id AS workspace, id AS "tokenId", kind, (SELECT ${USER} FROM users u WHERE id = t.user_id) AS user
+    SELECT workspace_id AS workspace, id AS "tokenId", kind, expires_at AS "expiresAt",
+      (SELECT ${USER} FROM users u WHERE id = t.user_id) AS user
     FROM tokens t WHERE hash = $1 AND (expires_at IS NULL OR expires_at > now())`,
 };
 
