@@ -271,3 +271,17 @@ it('gets the owner from the pairing code of "up", or of "pair", to a first answe
   expect((await deployment.up()).output).not.toContain('Pairing code');
   expect(started.bot.output).not.toContain('Pairing code');
 });
+
+it('voids the pairing code of "up" when the workspace changes hands', async () => {
+  const [model, telegram] = await Promise.all([startScriptedModel(), closedAtEnd(startFakeTelegram())]);
+  const files = { 'agent.json': agentOn(model), 'gateways/tg.json': { ...telegram.connection, pacing: false } };
+  const { deployment, bot } = await startBot(files, telegram.env);
+  const [, words = ''] = await bot.prints(/on Telegram \(tg\): (\/link \w{6})\n/);
+  const owner = new AdminClient(bot, (await jsonOf(deployment, 'token', 'create')).secret);
+  await owner.ok('PUT', 'owner', { member: (await owner.invite('member')).userId });
+
+  await tell(telegram, { thread: 1, text: words });
+
+  await until(() => telegram.shown(1).length);
+  expect(await owner.list('links')).toEqual([]);
+});

@@ -39,3 +39,12 @@ export async function offerLink(
   }));
   return { code, expiresAt: new Date(Date.now() + LINK_CODE_MS), ways };
 }
+
+/** A code that names no user links whoever is the owner when it is used. */
+export async function voidPairingCodes(
+  services: Pick<Services, 'workspaces' | 'coordination'>,
+  workspace: string,
+): Promise<void> {
+  for (const { config } of linkableIn(services, workspace))
+    await services.coordination.linkCodes.void(workspace, '', config.type);
+}

@@ -1,5 +1,6 @@
 import { Refused } from '@gatehouse/routes';
 import { z } from 'zod';
+import { voidPairingCodes } from '../linking.js';
 import { keyOfUser } from '../principal.js';
 import { found } from '../refusals.js';
 import { route } from '../route.js';
@@ -70,9 +71,11 @@ export const memberRoutes = {
     access: 'owner',
     body: z.strictObject({ member: id }),
     answer: user,
-    async handle({ store, workspace, principal, body }) {
+    async handle(call) {
+      const { store, workspace, principal, body } = call;
       const member = await store.people.find(workspace.id, body.member);
       const heir = found(member?.role && member, 'member');
+      await voidPairingCodes(call, workspace.id);
       if (!(await store.members.transfer(workspace.id, heir.id, principal.user?.id)))
         refuse('The owner or that member has just changed. Look again.');
       return { ...heir, role: 'owner' as const };
