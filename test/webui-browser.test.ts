@@ -195,9 +195,7 @@ it('takes a newcomer from the link that the quick start prints to an approved re
   expect((await demo.post('/chat/api/invoke', { input: 'refund 250' })).status).toBe(401);
 
   const page = await openPage(browser);
-  const { token: secret, next } = Object.fromEntries(new URLSearchParams(new URL(link).hash.slice(1)));
-  await page.request.post(`${demo.url}/console/api/sign-in/link`, { data: { secret }, headers: { origin: demo.url } });
-  await page.goto(demo.url + next);
+  await page.goto(link);
   await button(page, 'refund 250').click();
   await button(page, 'Approve').click();
   await shows(page, /Demo agent.*Refunded 250/);

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { settingOf } from '@gatehouse/config';
-import { codeOf } from '@gatehouse/core';
+import { codeOf, SetupError } from '@gatehouse/core';
 import { rememberSecret } from '@gatehouse/telemetry';
 
 const fileIn = (dataDir: string) => join(dataDir, 'sealing-key');
@@ -17,9 +17,18 @@ export function sealingKeysOf(dataDir: string): string[] {
   return keys;
 }
 
-/** For `up`, which needs no set-up. The file is private from its first byte, and appears whole or not at all. */
+/** For `up`, which needs no set-up. */
 export function ensureSealingKey(dataDir: string): void {
   if (sealingKeysOf(dataDir).length > 0) return;
+  try {
+    writeKey(dataDir);
+  } catch (error) {
+    throw new SetupError(`Cannot keep a sealing key in ${dataDir} (${codeOf(error)}). Make that folder writable, or set GATEHOUSE_SEALING_KEYS.`);
+  }
+}
+
+/** The file is private from its first byte, and appears whole or not at all. */
+function writeKey(dataDir: string): void {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const draft = `${fileIn(dataDir)}.${process.pid}`;
   writeFileSync(draft, randomBytes(32).toString('base64url'), { mode: 0o600, flush: true });
