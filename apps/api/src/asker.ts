@@ -188,6 +188,7 @@ export class Asker implements OnModuleDestroy {
     const { notices } = this.bot.agent;
     if (outcome === 'busy') throw new Unanswered(409, notices.busy);
     if (outcome === 'over_quota') throw new Unanswered(429, notices.overQuota);
+    if (outcome === 'over_budget') throw new Unanswered(429, notices.overBudget);
     if (outcome === 'held') throw new Unanswered(409, notices.waitingForDecision);
     if (!turnId) throw new Unanswered(500, notices.failed, 'the message could not be stored');
     return turnId;

@@ -89,6 +89,21 @@ function addWorkspaceCommands(workspace: Command): void {
   );
 }
 
+function addThreadCommands(thread: Command): void {
+  const load = () => import('./commands/thread.js');
+  const named = (name: string) => thread.command(name).argument('<thread>', 'its id, or <connection>:<key>');
+  inWorkspace(thread.command('list', { isDefault: true }), 'show the paused threads')
+    .option('--all', 'show the latest threads, paused or not')
+    .action(async (path, options) => (await load()).list(path, options));
+  inWorkspace(named('pause'), 'silence the agent in a thread')
+    .option('--reason <text>', 'shown to staff')
+    .option('--resume-after <duration>', 'in place of handoff.resumeAfter')
+    .action(async (id, path, options) => (await load()).pause(id, path, options));
+  inWorkspace(named('resume'), 'give a thread back to the agent')
+    .option('--answer', 'let it answer the last message, unless staff have')
+    .action(async (id, path, options) => (await load()).resume(id, path, options));
+}
+
 /** The commands that call routes of the admin API. */
 export function addAdminCommands(program: Command): void {
   inWorkspace(program.command('pair'), 'get a code that links your own chat account')
@@ -97,6 +112,17 @@ export function addAdminCommands(program: Command): void {
   addMemberCommands(program.command('member').description("a workspace's people and their roles"));
   addTokenCommands(program.command('token').description('tokens for the admin API and the exposures'));
   addWorkspaceCommands(program.command('workspace').description('the workspaces of this deployment'));
+  addThreadCommands(program.command('thread').description('take a thread from the agent, and give it back'));
+  inWorkspace(program.command('usage'), 'show token use by connection and by person')
+    .option('--days <number>', 'days of UTC, up to and with today; 1 unless given')
+    .option('--limit <number>', 'how many people; 50 unless given')
+    .action(async (path, options) => (await import('./commands/usage.js')).usage(path, options));
+  inWorkspace(
+    program.command('erase').argument('<person>', '<connection>:<sender id>, user:<id>, an email address or a +number'),
+    'forget a person and all that they wrote; there is no way back',
+  )
+    .option('--dry-run', 'count what would go, and change nothing')
+    .action(async (who, path, options) => (await import('./commands/erase.js')).erase(who, path, options));
   inWorkspace(program.command('export'), 'write a workspace as one file, without credentials')
     .option('-o, --output <file>', 'in place of standard output')
     .action(async (path, options) => (await import('./commands/export.js')).exportWorkspace(path, options));

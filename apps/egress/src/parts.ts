@@ -76,7 +76,8 @@ export function partsOfReply(
   channel: Channel,
   { text, replaces, card, notices }: { text: string; replaces?: Sent; card?: TaskCard; notices: Notices },
 ): Part[] {
-  let texts = render(channel, text);
+  const buttons = channel.buttons ? delivery.details?.buttons : undefined;
+  let texts = render(channel, text, buttons !== undefined);
   const maxParts = channel.format?.maxParts ?? Infinity;
   if (texts.length > maxParts) texts = [...texts.slice(0, maxParts - 1), ...render(channel, notices.cut)];
   if (texts.length === 0 && text.trim() && !replaces)
@@ -84,5 +85,6 @@ export function partsOfReply(
 
   const [first, ...rest] = numbered(delivery, texts.length === 0 && replaces && card ? [''] : texts);
   if (!first) return [];
-  return [replaces ? { ...first, card, replaces, alone: first.text } : { ...first, card }, ...rest];
+  const parts: Part[] = [replaces ? { ...first, card, replaces, alone: first.text } : { ...first, card }, ...rest];
+  return buttons ? parts.with(-1, { ...(parts.at(-1) as Part), buttons }) : parts;
 }

@@ -1,14 +1,16 @@
 import { Bus } from '@gatehouse/bus';
 import { sessionOf } from '@gatehouse/config';
 import { Coordination } from '@gatehouse/coordination';
-import { type Bounce, type Envelope, escapeMarkdown, noticeOf } from '@gatehouse/core';
+import { type Bounce, type Envelope, escapeMarkdown, handoffInButton, noticeOf } from '@gatehouse/core';
 import { type Arrival, Store, type Verdict } from '@gatehouse/store';
 import { observer } from '@gatehouse/telemetry';
 import { Injectable } from '@nestjs/common';
 import { ChatDecisions, choiceIn } from './chat-decisions.js';
 import { commandIn, Commands } from './commands.js';
 import { Gate } from './gate.js';
+import { Handoffs } from './handoffs.js';
 import { asMessage, type Incoming, type IncomingMessage } from './incoming.js';
+import { overrule } from './overrule.js';
 import { applyPolicy } from './policy.js';
 import { Principals } from './principals.js';
 
@@ -23,6 +25,7 @@ export class Admission {
     private readonly gate: Gate,
     private readonly decisions: ChatDecisions,
     private readonly commands: Commands,
+    private readonly handoffs: Handoffs,
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly coordination: Coordination,
@@ -71,6 +74,9 @@ export class Admission {
   private async actOn(incoming: Incoming): Promise<void> {
     const { envelope } = incoming;
     if (envelope.event.kind === 'bounce') return this.noteBounce(incoming, envelope.event);
+    const handoff = envelope.event.kind === 'press' && handoffInButton(envelope.event.value);
+    if (handoff)
+      return this.storeAndWake([this.arrivalOf(asMessage(incoming), await this.handoffs.press(incoming, handoff))]);
     const choice = choiceIn(envelope);
     const command = choice?.decision ? undefined : commandIn(envelope);
     if (command) {
@@ -97,10 +103,9 @@ export class Admission {
     await this.storeAndWake(await Promise.all(arrivals));
   }
 
-  private arrivalOf(
-    { envelope, workspace: { bot }, connection }: IncomingMessage,
-    settled: Verdict | undefined,
-  ): Arrival {
+  private arrivalOf(incoming: IncomingMessage, settled: Verdict | undefined): Arrival {
+    const { envelope, connection } = incoming;
+    const { bot } = incoming.workspace;
     const { mirrored, outreach, event } = envelope;
     const { notices } = bot.agent;
     const session = sessionOf(bot, envelope.connection);
@@ -115,13 +120,21 @@ export class Admission {
       return { ...arrival, judge: () => (outreach === 'ask' ? { outcome: 'accepted' } : { outcome: 'sent', notice }) };
     }
     if (settled || !mirrored)
-      return { ...arrival, judge: (load) => settled ?? applyPolicy(session, load, envelope, notices) };
+      return {
+        ...arrival,
+        budget: (connection?.config ?? bot.exposures.get(envelope.connection))?.quota,
+        judge: (load, overdraft) =>
+          overrule(incoming, settled, load, overdraft) ?? settled ?? applyPolicy(session, load, envelope, notices),
+      };
 
     // What a member writes here is shown in the thread whatever the agent does, and what comes from a platform never is.
     const notice = noticeOf(notices, 'mirrored', { name: escapeMarkdown(event.sender.name), text: event.text });
     return {
       ...arrival,
-      judge: () => (mirrored.toAgent ? { outcome: 'accepted', notice } : { outcome: 'said', notice }),
+      judge: ({ isPaused }) => {
+        if (isPaused) return { outcome: 'said', notice, speaker: `${event.sender.name} (staff)` };
+        return { outcome: mirrored.toAgent ? 'accepted' : 'said', notice };
+      },
     };
   }
 

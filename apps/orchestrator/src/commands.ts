@@ -84,7 +84,11 @@ export class Commands {
     const commands = Object.fromEntries(
       Object.entries(forms).map(([name, words]) => [name, commandOn(at.connection, words)]),
     );
-    const help = this.notice(at, 'help', {
+    const { sender, thread, replyTo } = at.envelope.event;
+    const isOnlyMember = isAtLeast(sender.user?.role, 'member') && !thread.isGroup;
+    // Whoever may not talk here has no use for any command but `link`.
+    const isPublic = at.connection.audienceOf(replyTo) === 'public' && mayStartWork(at) && !isOnlyMember;
+    const help = this.notice(at, isPublic ? 'helpPublic' : 'help', {
       ...commands,
       provider: at.connection.config.channelType.descriptor.displayName,
     });

@@ -10,6 +10,8 @@ import type { Incoming, IncomingMessage } from './incoming.js';
 import { accountOf } from './principals.js';
 
 export const HOUR_MS = 3600_000;
+const LATE_AFTER_MS = 60_000;
+const MINUTES_OF_BACKLOG = 10;
 // What someone with no right to an answer can make us send. Where a reply costs money or can loop, far less.
 const TO_STRANGERS = {
   free: { each: 10, all: 200, windowMs: HOUR_MS },
@@ -119,6 +121,17 @@ export class Gate {
   private async countAgainst({ messagesPerMinute, messagesPerHour }: Quota, who: string, envelope: Envelope) {
     const { rateLimits } = this.coordination;
     const message = asCounted(envelope);
+    // Someone who can set their own clock could spread any flood over the past, so what is late is also counted as it comes.
+    if (envelope.receivedAt - message.writtenAt > LATE_AFTER_MS) {
+      const arrival = { id: envelope.id, writtenAt: envelope.receivedAt };
+      const late = await rateLimits.countMessage(
+        `late:${who}`,
+        arrival,
+        messagesPerMinute * MINUTES_OF_BACKLOG,
+        HOUR_MS,
+      );
+      if (late !== 'within') return late;
+    }
     // The longer window first, so that one who is over it hears so once, and not each minute.
     const hourly = messagesPerHour && (await rateLimits.countMessage(who, message, messagesPerHour, HOUR_MS));
     return hourly && hourly !== 'within' ? hourly : rateLimits.countMessage(who, message, messagesPerMinute);

@@ -1,4 +1,5 @@
 import { callKey, type Desk, draftRequest, needsApproval, type Requester } from '@gatehouse/approvals';
+import { resumeAfterOf } from '@gatehouse/config';
 import {
   derivedId,
   type Delta,
@@ -20,6 +21,8 @@ import { shownInputOf } from './shown-input.js';
 import { AwaitsApproval, Cancelled } from './stops.js';
 import { type CallLimits, callTool, guarded } from './tool-call.js';
 import { NO_RESULT, type Step } from './tool-results.js';
+
+const MAX_REASON = 500;
 
 export interface StepHost {
   turnId: string;
@@ -135,6 +138,12 @@ export class ToolStep {
     return checked.value.problem === undefined ? checked.value : { error: NO_RESULT.invalid(checked.value.problem) };
   }
 
+  private async handOff({ reason }: { reason?: string }): Promise<void> {
+    const { store, bot } = this.host.desk;
+    const handoff = { threadId: this.host.requester.threadId, reason, resumeAfterMs: resumeAfterOf(bot.agent) };
+    await store.database.persist(() => store.handoffs.pause(handoff));
+  }
+
   /** The mark before the call is what keeps it from running twice. */
   private async run(call: ToolCall, key: string, tool: Tool, input: unknown, preface = ''): Promise<void> {
     const { host, step } = this;
@@ -150,16 +159,23 @@ export class ToolStep {
     const idempotencyKey = derivedId('call', host.turnId, key);
     report('running');
     const given: Given[] = [];
+    let handoff: { reason?: string } | undefined;
     const context = {
       ...host.identity,
       idempotencyKey,
       progress: (text: unknown) => report('running', redact(String(text))),
+      handoff(reason?: unknown) {
+        if (!host.requester.address)
+          throw new Error('Staff cannot take over this conversation: it is on no chat platform.');
+        handoff = { reason: typeof reason === 'string' ? redact(reason).slice(0, MAX_REASON) : undefined };
+      },
       files: host.turnFiles.lend(host.entries()),
       attach: (file: NewFile, { send = true } = {}) => void given.push({ file, sends: send }),
     };
     const runTool = () => callTool(tool, input, context, host.limits);
     const calledAt = Date.now();
     const result = { ...(await (observer?.tool(call, input, runTool) ?? runTool())), ran: timedSince(calledAt) };
+    if (handoff) await this.handOff(handoff);
     if (result.isError) host.log.error({ tool: tool.name, turn: host.turnId }, result.text);
     const { files, problems } = await host.turnFiles.keepGiven(result.isError ? [] : given, host.limits.abandon);
     report(result.isError ? 'failed' : 'done');

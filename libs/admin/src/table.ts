@@ -11,6 +11,9 @@ import { auditRoutes } from './routes/audit.js';
 import { channelTypeRoutes } from './routes/channel-types.js';
 import { connectionRoutes } from './routes/connections.js';
 import { conversationRoutes } from './routes/conversations.js';
+import { erasureRoutes } from './routes/erasures.js';
+import { handoffRoutes } from './routes/handoffs.js';
+import { usageRoutes } from './routes/usage.js';
 import { invitationRoutes } from './routes/invitations.js';
 import { linkRoutes } from './routes/links.js';
 import { meRoutes } from './routes/me.js';
@@ -38,6 +41,9 @@ export const ROUTES = {
   ...appRoutes,
   ...conversationRoutes,
   ...ticketRoutes,
+  ...handoffRoutes,
+  ...usageRoutes,
+  ...erasureRoutes,
   ...overviewRoutes,
   ...searchRoutes,
   ...approvalRoutes,

@@ -20,6 +20,8 @@ interface Verdict {
 const NO_TURN: Record<string, string> = {
   not_allowed: 'The sender may not talk to the agent: they are no linked member who may write, and not in allowFrom.',
   over_quota: 'The sender was over their quota.',
+  over_budget: "The day's budget of tokens or sends was used up.",
+  paused: 'Staff had taken the thread from the agent.',
   empty: 'The message had nothing in it to read.',
   busy: 'The thread was busy, and its policy or its full queue turned the message away.',
   held: 'The thread was waiting for a decision on a request.',

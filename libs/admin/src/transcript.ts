@@ -48,7 +48,9 @@ export const message = z.object({
   text: z.string().describe("Empty for a refused sender's"),
   outcome: z
     .string()
-    .describe('"accepted", "said" (not for the agent), "command", "decision", "outcome", or a refusal'),
+    .describe(
+      '"accepted", "said" (not for the agent), "paused" (staff had the thread), "command", "decision", "outcome", or a refusal',
+    ),
   attachments: z.unknown().pipe(z.array(file)),
   receivedAt: time,
   metadata: z.object({ chat: chat.optional().describe('Only on what was written on a platform') }),

@@ -18,6 +18,7 @@ import {
 } from '@gatehouse/core';
 import { callWithFiles } from './files/file-call.js';
 import { callModel } from './model-call.js';
+import { tokensOf } from './window.js';
 
 const USUALLY_TAKES: Record<Provider, FileKind[]> = {
   openai: ['image', 'pdf'],
@@ -58,8 +59,9 @@ export class ModelLoop implements Agent {
       };
       const calledAt = Date.now();
       const { entry, truncated, usage: used } = await this.callOrFallBack(request, turn);
-      usage.inputTokens += used?.inputTokens ?? 0;
-      usage.outputTokens += used?.outputTokens ?? 0;
+      // A server that reports no use must not escape the budgets.
+      usage.inputTokens += used?.inputTokens ?? tokensOf([{ role: 'user', text: instructions ?? '' }, ...entries]);
+      usage.outputTokens += used?.outputTokens ?? tokensOf([entry]);
       transcript.push({ ...entry, ran: timedSince(calledAt) });
 
       if (!entry.toolCalls?.length) {

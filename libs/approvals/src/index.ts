@@ -4,5 +4,5 @@ export * from './decisions.js';
 export * from './desk.js';
 export * from './keywords.js';
 export * from './people.js';
-export { interactionOf, showInput } from './prompts.js';
+export { interactionOf, nameOf, showInput } from './prompts.js';
 export * from './requests.js';

@@ -2,10 +2,12 @@ import { randomUUID } from 'node:crypto';
 import type { Bot } from '@gatehouse/config';
 import type { Connections } from '@gatehouse/connections';
 import {
+  type Button,
   codeFence,
   codeSpan,
   type Decision,
   escapeMarkdown,
+  handoffButton,
   type Interaction,
   type Json,
   type Notice,
@@ -34,6 +36,9 @@ const OUTCOME_NOTICES: Record<ApprovalOutcome, NoticeName> = {
   expired: 'approvalLapsed',
   void: 'approvalWithdrawn',
 };
+
+// That any platform with buttons takes.
+const FEWEST_BUTTONS = 3;
 
 const UNSEEN = /(?![\n ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 const escaped = (character: string) =>
@@ -92,11 +97,15 @@ export class Prompts {
         .join(', ');
       const takesText = !this.connections.get(to.connection)?.config.channelType.descriptor.trustsSecretHolder;
       const footer = (takesText ? choices : '') && noticeOf(this.bot.agent.notices, 'approvalHowTo', { choices }).text;
-      const buttons = pressed.map((decision) => ({
+      const buttons: Button[] = pressed.map((decision) => ({
         decision,
         label: LABELS[decision],
         value: buttonValueOf(decision, code),
       }));
+      const isForStaff =
+        this.bot.agent.handoff && to.threadId !== approval.threadId && this.connections.get(approval.connection);
+      if (isForStaff && channel?.buttons && buttons.length < FEWEST_BUTTONS)
+        buttons.push(handoffButton('pause', approval.threadId));
       const details = { request: interactionOf(this.bot, approval), footer, buttons };
       return { ...to, id: deliveryId, kind: 'approval', text: this.body(approval), details };
     });

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
-import { Batcher, type Envelope, settlesWithin } from '@gatehouse/core';
+import { Batcher, type Envelope, pause, settlesWithin } from '@gatehouse/core';
 import { type Logger, observer } from '@gatehouse/telemetry';
 import { type JetStreamManager, jetstreamManager } from '@nats-io/jetstream';
 import { connect, type NatsConnection } from '@nats-io/transport-node';
@@ -52,6 +52,8 @@ export class Bus {
   readonly replays: Signal<string>;
   /** The tools of the folder's agent, which only runners load. */
   readonly tools: Inquiry<{ name: string; description: string }[]>;
+  /** The id of a file that has been deleted. */
+  readonly fileRemoved: Signal<string>;
   /** A request for approval has opened or closed. */
   readonly requestsChanged: Signal<true>;
   /** A workspace or a connection has been made, changed or removed. */
@@ -78,6 +80,7 @@ export class Bus {
     this.interrupts = new Signal(nats, 'runner.interrupt');
     this.replays = new Signal(nats, 'runner.replay');
     this.tools = new Inquiry(nats, 'runner.tools');
+    this.fileRemoved = new Signal(nats, 'files.removed');
     this.requestsChanged = new Signal(nats, 'approvals.changed');
     this.registryChanged = new Signal(nats, 'registry.changed');
     this.wakeUps = new Batcher(async (threads: DueThread[]) => this.deliveriesDue.send(threads), { limit: 250 });
@@ -140,6 +143,18 @@ export class Bus {
   async inbound(): Promise<{ messages: number; oldestSeconds: number }> {
     const { messages, first_ts } = (await this.manager.streams.info(INBOUND_STREAM)).state;
     return { messages, oldestSeconds: messages && Math.max(0, Date.now() - Date.parse(first_ts)) / 1000 };
+  }
+
+  /** Whether Postgres has, within this time, all that the inbound stream holds now. */
+  async caughtUp(patienceMs: number): Promise<boolean> {
+    const read = async () => (await this.manager.streams.info(INBOUND_STREAM)).state;
+    const deadline = performance.now() + patienceMs;
+    let state = await read();
+    for (const last = state.last_seq; state.messages > 0 && state.first_seq <= last; state = await read()) {
+      if (performance.now() > deadline) return false;
+      await pause(100);
+    }
+    return true;
   }
 
   /** Resolves once the signals that this process has sent have come back to its own listeners. */

@@ -7,6 +7,9 @@ import type { Secret } from './secret.js';
 export interface Quota {
   messagesPerMinute: number;
   messagesPerHour?: number;
+  tokensPerSenderPerDay?: number;
+  tokensPerDay?: number;
+  sendsPerDay?: number;
 }
 
 export interface ConnectionConfig {

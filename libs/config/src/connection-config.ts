@@ -1,9 +1,8 @@
 import type { ChannelType } from '@gatehouse/core';
 import { isWildcard } from './allow-from.js';
 import type { ConnectionConfig } from './bot.js';
+import { quotaOf, USUAL_QUOTA } from './quota.js';
 import type { ConnectionEntry } from './schema/gateways.js';
-
-const MESSAGES_PER_MINUTE = { public: 20, staff: 60 };
 
 /** Two servers of one platform give the same ids to different people. */
 function realmOf(type: string, { descriptor }: ChannelType, { apiBaseUrl }: ConnectionEntry): string {
@@ -24,7 +23,7 @@ export function connectionConfigOf({
   const allowFrom = entry.allowFrom.map(String);
   const audience = entry.audience ?? (allowFrom.some(isWildcard) ? 'public' : undefined);
   const usualQuota = {
-    messagesPerMinute: MESSAGES_PER_MINUTE[audience ?? 'staff'],
+    ...USUAL_QUOTA[audience ?? 'staff'],
     messagesPerHour: descriptor.messagesPerHour,
   };
   return {
@@ -36,7 +35,7 @@ export function connectionConfigOf({
     quota:
       entry.quota === false || (!entry.quota && descriptor.trustsSecretHolder)
         ? undefined
-        : { ...usualQuota, ...entry.quota },
+        : quotaOf(usualQuota, entry.quota),
     liveReplies: entry.liveReplies,
     pacing: entry.pacing,
     requireMention: entry.requireMention,

@@ -18,3 +18,4 @@ export * from './setting.js';
 export * from './load-schedules.js';
 export * from './schema/remote.js';
 export * from './headers.js';
+export { resumeAfterOf } from './schema/support.js';

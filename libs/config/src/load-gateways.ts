@@ -6,11 +6,16 @@ import { type Fault, quoted, validate } from './faults.js';
 import { readJsonFile } from './json-file.js';
 import { webUiOf } from './load-webui.js';
 import type { Session } from './schema/agent.js';
+import { quotaOf, USUAL_QUOTA } from './quota.js';
 import { connectionSchema, exposureSchema } from './schema/gateways.js';
 import { webUiSchema } from './schema/webui.js';
 import { type Secret, secretOf } from './secret.js';
 
-const EXPOSURE_QUOTA = { messagesPerMinute: 60 };
+// None for each sender, since callers choose their own ids or share one.
+const usualQuotaOf = (isPublic: boolean) => ({
+  messagesPerMinute: 60,
+  tokensPerDay: USUAL_QUOTA[isPublic ? 'public' : 'staff'].tokensPerDay,
+});
 
 interface Source {
   folder: string;
@@ -31,7 +36,7 @@ function toExposure({ folder, name, file, json, session }: Source, faults: Fault
     path: entry.path,
     public: entry.public,
     apiKey: secretOf(folder, entry, 'apiKey'),
-    quota: (entry.quota ?? entry.public) ? { ...EXPOSURE_QUOTA, ...entry.quota } : undefined,
+    quota: (entry.quota ?? entry.public) ? quotaOf(usualQuotaOf(entry.public), entry.quota || {}) : undefined,
     session: { ...session, ...entry.gatewaySession },
     target: api?.target,
     allowedHosts: entry.allowedHosts,

@@ -115,7 +115,11 @@ it('gives a public exposure a quota unless it is turned off, and a keyed one non
     'gateways/c.json': { exposes: 'agent', path: '/c', apiKeyEnvVar: 'KEY' },
   });
 
-  expect([...exposures.values()].map(({ quota }) => quota)).toEqual([{ messagesPerMinute: 60 }, undefined, undefined]);
+  expect([...exposures.values()].map(({ quota }) => quota)).toEqual([
+    { messagesPerMinute: 60, tokensPerDay: 20_000_000 },
+    undefined,
+    undefined,
+  ]);
 });
 
 it('refuses a quorum that its approvers and the terminal cannot meet', async () => {

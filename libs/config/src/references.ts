@@ -85,6 +85,10 @@ export function checkReferences(folder: string, agent: AgentConfig, gateways: Ga
     const finding = checkAddress(to);
     if (finding) faults.push({ file, key: 'to', ...finding });
   }
+  for (const key of ['handoff', 'alerts'] as const) {
+    const sendTo = agent[key]?.sendTo;
+    if (sendTo) report([key, 'sendTo'], checkAddress(sendTo));
+  }
   for (const [group, members] of Object.entries(agent.groups)) {
     members.forEach((member, index) => report(['groups', group, index], checkPerson(member)));
   }

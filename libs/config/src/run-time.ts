@@ -6,6 +6,7 @@ import { connectionConfigOf } from './connection-config.js';
 import { type Fault, FaultyBot, validate } from './faults.js';
 import { partsOf } from './references.js';
 import { agentSchema, modelSchema } from './schema/agent.js';
+import type { ChatAddress } from './schema/approvals.js';
 import { runTimeConnectionSchema } from './schema/gateways.js';
 import type { Secret } from './secret.js';
 
@@ -22,6 +23,7 @@ export const workspaceAgentSchema = z.strictObject({
     notices: true,
     groups: true,
     approvals: true,
+    handoff: true,
   }).shape,
   name: agentSchema.shape.name.optional(),
   model: z
@@ -87,6 +89,7 @@ export function workspaceBot(
   const own = parsed('agent', workspaceAgentSchema, settings);
   const qualify = (member: string) =>
     ['group', 'role', 'user'].includes(partsOf(member)[0]) ? member : fullNameOf(id, member);
+  const ownChat = (to: ChatAddress) => (to === 'owner' ? to : { ...to, connection: fullNameOf(id, to.connection) });
   const groups = Object.entries(own.groups).map(([group, members]) => [group, members.map(qualify)]);
   const approvals: Bot['agent']['approvals'] = {};
   for (const [tool, { approvers, sendTo, ...rule }] of Object.entries(own.approvals)) {
@@ -94,7 +97,7 @@ export function workspaceBot(
       ...rule,
       ...(approvers && { approvers: approvers.map(qualify) }),
       ...(sendTo && {
-        sendTo: sendTo === 'owner' ? sendTo : { ...sendTo, connection: fullNameOf(id, sendTo.connection) },
+        sendTo: ownChat(sendTo),
       }),
     };
   }
@@ -119,6 +122,7 @@ export function workspaceBot(
       name: own.name ?? name,
       groups: Object.fromEntries(groups),
       approvals,
+      handoff: own.handoff && { ...own.handoff, sendTo: own.handoff.sendTo && ownChat(own.handoff.sendTo) },
       limits,
       publicUrl,
       model: borrows ? model : own.model,

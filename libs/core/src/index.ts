@@ -26,6 +26,7 @@ export * from './channel/program-events.js';
 export * from './channel/settings.js';
 export * from './envelope.js';
 export * from './errors.js';
+export * from './handoff.js';
 export * from './json.js';
 export * from './log.js';
 export * from './markdown/index.js';

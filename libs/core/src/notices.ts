@@ -1,9 +1,11 @@
+import type { Button } from './channel/events.js';
 import type { TaskCard } from './channel/live.js';
 
 /** All that Gatehouse says in its own voice. `notices` in agent.json replaces any of them. */
 export const DEFAULT_NOTICES = {
   busy: 'I am still working on an earlier message. Please send this one again when I have answered.',
   overQuota: 'You are sending messages faster than I may answer. Please wait a while, then try again.',
+  overBudget: 'I have reached my limit for today. Please write again tomorrow.',
   empty: 'I found no text in that message. Please write what you need.',
   failed: 'Sorry, I could not answer that. Please send it again.',
   failedMidway: 'Sorry, I could not finish that. Part of it may be done, so please check before you ask again.',
@@ -23,6 +25,8 @@ export const DEFAULT_NOTICES = {
   mirrored: '**{name}**: {text}',
 
   help: 'Write to me in plain words, or use a command:\n- {new} starts a new conversation\n- {stop} stops my answer\n- {ticket} files a ticket\n- {link} links your {provider} account\n- {help} shows this list',
+  helpPublic:
+    'Write to me in plain words, or use a command:\n- {new} starts a new conversation\n- {stop} stops my answer\n- {help} shows this list',
   unknownCommand: 'I do not know the command {verb}.',
   startedAfresh: 'This is a new conversation. I will not look back at the earlier one.',
   nothingToStop: 'I am not working on anything of yours here.',
@@ -30,6 +34,17 @@ export const DEFAULT_NOTICES = {
   badCode: 'That code does not work. A code works once, for 15 minutes: get a new one and try again.',
   ticketNeedsTitle: 'A ticket needs a title: {command}',
   ticketFiled: 'Filed {key}: {title}',
+
+  handedOff: 'A colleague will take it from here.',
+  handoffCall: '**{name}** on {connection} is waiting for a person. {reason}\n\n{conversation}',
+  handoffTaken: '{name} has taken over {conversation}',
+  handoffReturned: '{name} has given the agent back {conversation}',
+  handoffForbidden: 'You may not do that.',
+
+  alertCredentials: '**Alert:** the credentials of {connection} do not work. {cause}',
+  alertSilent: '**Alert:** {connection} receives nothing. {cause}',
+  alertFailed:
+    '**Alert:** work has failed. Turns: {turns}. Deliveries: {deliveries}. Events set aside: {events}. See `gatehouse failed list`.',
 
   fileTooLarge: 'I could not open {files}: I take files of up to {megabytes} MB.',
   filesTooMany: 'I take up to {count} files in one message, and left out the rest.',
@@ -71,6 +86,7 @@ export interface Notice {
   name: NoticeName;
   text: string;
   card?: TaskCard;
+  buttons?: Button[];
 }
 
 /** @param values Markdown, for the places of their `{names}` */

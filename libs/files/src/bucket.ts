@@ -33,6 +33,7 @@ function storeFailure(error: unknown): Error {
 /** The object store of files. It is made at first use, so a bot that sees no file pays nothing for it. */
 export class Bucket {
   private opened?: Promise<ObjectStore>;
+  private stopListening?: () => void;
 
   constructor(
     private readonly bus: Bus,
@@ -64,6 +65,7 @@ export class Bucket {
       throw source ? source.error : error;
     });
     localCopies.set(file.id, copy);
+    this.stopListening ??= this.bus.fileRemoved.listen((id) => localCopies.delete(id));
     return { ...described, size };
   }
 
@@ -77,6 +79,17 @@ export class Bucket {
 
   async delete(id: string): Promise<void> {
     await this.call(async (store) => (await store.info(id)) && store.delete(id));
+  }
+
+  /** The library's own `delete` keeps the description, which holds the file's name. False when it was not there. */
+  async remove(id: string): Promise<boolean> {
+    const info = await this.call((store) => store.info(id));
+    if (!info) return false;
+    const name = Buffer.from(id).toString('base64').replaceAll('+', '-').replaceAll('/', '_');
+    for (const subject of [`C.${info.nuid}`, `M.${name}`])
+      await this.call(() => this.bus.manager.streams.purge(STREAM, { filter: `$O.${BUCKET}.${subject}` }));
+    this.bus.fileRemoved.send(id);
+    return true;
   }
 
   /** Asks for one chunk at a time. The library's own `get` queues the whole object, however slowly it is read. */

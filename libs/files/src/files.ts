@@ -14,6 +14,18 @@ export class TooLarge extends Error {}
 /** What a program is told of a file. With no `publicUrl`, its link is a path on the webhooks service. */
 export type FileLink = Pick<FileRef, 'name' | 'type' | 'size'> & { url: string; expiresAt: string };
 
+/** Of a message: how many files came with it, and the ids of those in its turn. */
+type OfMessage = { id: string; attachments: number; files: string[] };
+
+function idsOf(messages: OfMessage[]): Set<string> {
+  return new Set(
+    messages.flatMap(({ id, attachments, files }) => [
+      ...files,
+      ...Array.from({ length: attachments }, (_, index) => attachmentId(id, index)),
+    ]),
+  );
+}
+
 /** Every file's bytes, in and out. */
 export class Files implements FileReader {
   readonly maxBytes: number;
@@ -68,6 +80,19 @@ export class Files implements FileReader {
 
   find(id: string): Promise<FileRef | undefined> {
     return this.bucket.find(id);
+  }
+
+  async findAllOf(messages: OfMessage[]): Promise<FileRef[]> {
+    const found = [];
+    for (const id of idsOf(messages)) found.push(await this.find(id));
+    return found.filter((file) => file !== undefined);
+  }
+
+  /** Every process drops its own copy too. Gives how many there were. */
+  async removeAllOf(messages: OfMessage[]): Promise<number> {
+    let count = 0;
+    for (const id of idsOf(messages)) if (await this.bucket.remove(id)) count++;
+    return count;
   }
 
   /** The file of a link. What people sent us has none. */

@@ -1,6 +1,11 @@
 export type { Approval, ApprovalOutcome, Vote } from './approvals/approval.js';
 export type { ApprovalChange } from './approvals/approvals.js';
 export { grantIdOf, type GrantScope, type NewGrant } from './approvals/grants.js';
+export { ALERT_KEY, type ConnectionTrouble, type Trouble } from './alerts/alerts.js';
+export { erase } from './forgetting/erasure.js';
+export type { Sought } from './forgetting/person.js';
+export type { DueHandoff, Handoffs, Pause } from './handoffs/handoffs.js';
+export type { Overdraft } from './usage/budgets.js';
 export * from './backlog.js';
 export type { IntakeState } from './connections/connection-states.js';
 export { Database, isBadData } from './database.js';

@@ -1,3 +1,7 @@
+import { Alerts } from './alerts/alerts.js';
+import { Retention } from './forgetting/retention.js';
+import { Handoffs } from './handoffs/handoffs.js';
+import { Usage } from './usage/usage.js';
 import { Approvals } from './approvals/approvals.js';
 import { Grants } from './approvals/grants.js';
 import { ChannelNotes } from './connections/channel-notes.js';
@@ -37,6 +41,10 @@ export class Store {
   readonly signIns: SignIns;
   readonly approvals: Approvals;
   readonly grants: Grants;
+  readonly handoffs: Handoffs;
+  readonly usage: Usage;
+  readonly alerts: Alerts;
+  readonly retention: Retention;
   readonly people: People;
   readonly members: Members;
   readonly invitations: Invitations;
@@ -65,6 +73,10 @@ export class Store {
     this.signIns = new SignIns(database);
     this.approvals = new Approvals(database);
     this.grants = new Grants(database);
+    this.handoffs = new Handoffs(database);
+    this.usage = new Usage(database);
+    this.alerts = new Alerts(database);
+    this.retention = new Retention(database);
     this.people = new People(database);
     this.members = new Members(database);
     this.invitations = new Invitations(database);

@@ -3,3 +3,4 @@ export * from './sealing-keys.js';
 export * from './workspaces.js';
 export * from './outreach.js';
 export * from './schedules.js';
+export * from './handoff.js';

@@ -80,6 +80,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
     'Make an app password for it, if your provider has them. Microsoft 365 needs the oauth key instead.',
     'Send it a mail from another domain. Unless it is at Gmail, run "gatehouse doctor" and set authServId as it says.',
   ],
+  personalNotes: ['sent:'],
   whileDown: 'It waits in the inbox, and is answered after the restart.',
   messagesPerHour: 30,
 };

@@ -45,6 +45,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
     'Write to the number from another account. To write from the same account, in Note to Self, set "noteToSelf": true.',
   ],
   consoleUrl: 'https://github.com/AsamK/signal-cli/wiki/Quickstart',
+  personalNotes: ['asked:'],
   whileDown: 'It waits at Signal if the daemon has --receive-mode=on-connection; one sent around a crash can be lost.',
   messagesPerHour: 120,
 };

@@ -33,6 +33,7 @@ export const notificationSchema = z.object({
       sourceNumber: text,
       sourceName: text,
       timestamp: z.int(),
+      serverReceivedTimestamp: z.int().nullish(),
       dataMessage: dataMessage.nullish(),
       syncMessage: z
         .object({ sentMessage: dataMessage.extend({ destinationUuid: text, destinationNumber: text }).nullish() })

@@ -69,7 +69,8 @@ function parseMessage(self: Self, envelope: SignalEnvelope, content: DataMessage
       aliases: sourceNumber ? [sourceNumber] : undefined,
     },
     replyTo,
-    sentAt: timestamp,
+    // The message's own timestamp is by its sender's clock.
+    sentAt: envelope.serverReceivedTimestamp || timestamp,
     text: [textOf(self, content), ...describeOthers(content)].filter(Boolean).join('\n'),
     context: quote?.text ? `In reply to: ${shorten(quote.text)}` : undefined,
     addressed: !groupId || quotesUs || !!mentions?.some(({ uuid, number }) => isSelf(self, uuid, number)),

@@ -98,6 +98,8 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
     'On the number\'s page, set "A message comes in" to that URL with #rc=5&rp=all at its end, by HTTP POST. The ending makes Twilio retry.',
   ],
   consoleUrl: 'https://console.twilio.com',
+  // An opt-out must outlast its person, or they could be written to again.
+  personalNotes: ['opt-in:'],
   whileDown: "Twilio does not deliver it again, so it is fetched from Twilio's message log and answered once.",
   messagesPerHour: 60,
 };

@@ -67,6 +67,7 @@ export const descriptor: ChannelDescriptor<typeof settings.shape> = {
     'On the same page, subscribe to the webhook field "messages".',
   ],
   consoleUrl: 'https://developers.facebook.com/apps',
+  personalNotes: ['person:'],
   whileDown: 'Meta delivers it again for up to 7 days.',
   messagesPerHour: 120,
 };

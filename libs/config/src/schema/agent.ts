@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { approvalsSchema, groupsSchema } from './approvals.js';
 import { authSchema } from './auth.js';
 import { remoteSchema } from './remote.js';
+import { alertsSchema, handoffSchema, retentionSchema } from './support.js';
 import { addFault, checkSecretKeys, despiteOtherFaults, duration, schemaKey, secretKeys } from './values.js';
 
 const DAY_IN_SECONDS = 86_400;
@@ -111,6 +112,9 @@ export const agentSchema = z.strictObject({
   auth: authSchema.optional(),
   groups: groupsSchema,
   approvals: approvalsSchema,
+  handoff: handoffSchema.optional(),
+  retention: retentionSchema.optional(),
+  alerts: alertsSchema.optional(),
   limits: limitsSchema.prefault({}),
   notices: noticesSchema.prefault({}),
 });

@@ -24,7 +24,19 @@ const hostName = z.string().refine((host) => URL.parse(`http://${host}`)?.hostna
 
 function quotaSchema(forWhom: string) {
   const limit = z.int().positive().optional().describe(forWhom);
-  return z.union([z.literal(false), z.strictObject({ messagesPerMinute: limit, messagesPerHour: limit })], {
+  const daily = (what: string) =>
+    z
+      .union([z.int().positive(), z.literal(false)])
+      .optional()
+      .describe(`${what}, in a day of UTC. false for no limit`);
+  const limits = z.strictObject({
+    messagesPerMinute: limit,
+    messagesPerHour: limit,
+    tokensPerSenderPerDay: daily("The model's tokens for one sender"),
+    tokensPerDay: daily("The model's tokens for all senders"),
+    sendsPerDay: daily('Messages sent to the platform'),
+  });
+  return z.union([z.literal(false), limits], {
     error: 'Write false, or an object such as {"messagesPerMinute": 20}.',
   });
 }

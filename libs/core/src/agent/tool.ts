@@ -8,6 +8,8 @@ export interface ToolContext extends Identity {
   signal: AbortSignal;
   /** Says what the tool is doing, to those who may see the turn's steps. */
   progress(text: string): void;
+  /** Calls staff to the thread. The agent ends this turn, and is then silent there until they hand it back. */
+  handoff(reason?: string): void;
   /** The thread's files as far back as the history window reaches, oldest first: people's, and tools'. */
   files: ReadableFile[];
   /** Adds a file to the result, as returning it does. With `send: false` it is for the model and other tools alone. */

@@ -48,6 +48,8 @@ export interface ChannelDescriptor<Shape extends z.ZodRawShape = z.ZodRawShape> 
   whileDown?: string;
   /** For each sender. It ends a loop with an auto-responder, where nothing marks a bot or replies cost money. */
   messagesPerHour?: number;
+  /** How the keys of its notes about people start. Erasing someone deletes those of them that name the person. */
+  personalNotes?: string[];
   /** Programs call it at `/gateways/<name>/events`, and read its replies at `/gateways/<name>/replies`. */
   servesPrograms?: boolean;
   /** Whoever holds its secret is let in and decides requests. The sender ids that they give are only labels. */

@@ -92,5 +92,6 @@ export interface Button {
   label: string;
   /** At most 64 ASCII characters. */
   value: string;
-  decision: Decision;
+  /** What a press does, for a platform that colours buttons. */
+  decision: Decision | 'pause' | 'resume';
 }

@@ -84,7 +84,10 @@ export class Conversations {
   /** Where the thread's last question was answered. Nothing where a caller waited for it, and after an import. */
   async addressOf(threadId: string): Promise<Address | undefined> {
     const prisma = await this.database.prisma();
-    const last = await prisma.message.findFirst({ where: { threadId, outcome: 'accepted' }, orderBy: { seq: 'desc' } });
+    const last = await prisma.message.findFirst({
+      where: { threadId, outcome: { in: ['accepted', 'paused'] } },
+      orderBy: { seq: 'desc' },
+    });
     return last && !last.caller && Object.keys(last.replyTo ?? {}).length > 0 ? (last.replyTo as Address) : undefined;
   }
 }

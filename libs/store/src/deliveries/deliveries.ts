@@ -11,6 +11,7 @@ import {
   sweepSql,
   VALUES_OF_ROW,
 } from '../sql.js';
+import { countSends } from '../usage/budgets.js';
 import { type DeliveryContent, insertDeliveries, type NewDelivery } from './new-delivery.js';
 
 /** A send starts within this long of its claim. */
@@ -102,7 +103,9 @@ const ADVANCE = {
         FROM jsonb_to_record(${VALUES_OF_ROW})
           AS v (state text, "dueInMs" float8, "sentIds" jsonb, part jsonb, repeats int, error text))
       WHERE ${STILL_CLAIMED}
-      RETURNING id, workspace_id, message_id, ${VALUES_OF_ROW} -> 'attempt' AS held, ${VALUES_OF_ROW} -> 'deliveries' AS deliveries
+      RETURNING id, workspace_id, message_id, connection, sent_ids, finished_at,
+        ${VALUES_OF_ROW} -> 'attempt' AS held, ${VALUES_OF_ROW} -> 'deliveries' AS deliveries
+    ), spent AS (${countSends('moved')}
     ), told AS (${insertDeliveries('moved')}
     ) SELECT json_object_agg(id, held) AS moved FROM moved`,
 };

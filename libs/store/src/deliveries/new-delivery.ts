@@ -5,6 +5,7 @@ export interface ReplyDetails {
   draft?: string;
   card?: TaskCard;
   files?: FileRef[];
+  buttons?: Button[];
 }
 
 export type DeliveryContent =
@@ -33,6 +34,6 @@ export const insertDeliveries = (source: string): string => `
   FROM ${source} s, jsonb_to_recordset(s.deliveries)
     AS d (id uuid, "threadId" uuid, connection text, kind text, address jsonb, text text, details jsonb, trace text)`;
 
-export function noticeTo(to: Destination, { name, text, card }: Notice): NewDelivery {
-  return { ...to, kind: 'notice', details: { notice: name, card }, text };
+export function noticeTo(to: Destination, { name, text, card, buttons }: Notice): NewDelivery {
+  return { ...to, kind: 'notice', details: { notice: name, card, buttons }, text };
 }

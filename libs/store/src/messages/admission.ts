@@ -2,18 +2,26 @@ import { type Envelope, type InboundMessage, type Notice, toCleanJson } from '@g
 import type { Database } from '../database.js';
 import { insertDeliveries, noticeTo } from '../deliveries/new-delivery.js';
 import { OPEN_TURN } from '../turns/states.js';
+import { type Budget, type Overdraft, overdraftsOf } from '../usage/budgets.js';
 
-export type Refusal = 'not_allowed' | 'over_quota' | 'empty' | 'busy' | 'held' | 'failed';
+export type Refusal = 'not_allowed' | 'over_quota' | 'over_budget' | 'empty' | 'busy' | 'held' | 'failed';
 
 /** A thread's unfinished turns. The oldest counts as running, whether or not a runner has claimed it yet. */
 export interface ThreadLoad {
   current?: { turnId: string; senderId: string; awaitsDecision?: boolean; isOutcome?: boolean };
   waiting: number;
+  /** People have taken the thread from the agent. */
+  isPaused?: boolean;
 }
 
 export type Verdict =
   | { outcome: 'accepted'; steers?: boolean; interrupts?: string; notice?: Notice }
-  | { outcome: Refusal | 'decision' | 'command' | 'said' | 'sent'; notice?: Notice; startsAfresh?: boolean };
+  | {
+      outcome: Refusal | 'decision' | 'command' | 'said' | 'sent' | 'paused';
+      notice?: Notice;
+      startsAfresh?: boolean;
+      speaker?: string;
+    };
 
 export interface Arrival {
   envelope: Envelope<InboundMessage>;
@@ -21,8 +29,9 @@ export interface Arrival {
   provider?: string;
   /** Waiting turns are counted up to here. */
   depthOfInterest: number;
+  budget?: Budget;
   /** Called with the thread locked. Pure, since a failed transaction is repeated. */
-  judge(load: ThreadLoad): Verdict;
+  judge(load: ThreadLoad, overdraft?: Overdraft): Verdict;
 }
 
 // The update never happens, but it locks the rows. One order for all keeps two batches from a deadlock.
@@ -40,6 +49,9 @@ const READ_LOAD = {
   text: `
     SELECT
       (SELECT json_agg(id) FROM messages WHERE id = ANY($1::uuid[])) AS known,
+      (SELECT json_agg(id) FROM nonces WHERE id = ANY($1::uuid[])) AS erased,
+      (SELECT json_agg(thread_id) FROM handoffs WHERE thread_id = ANY($2::uuid[])) AS paused,
+      ${overdraftsOf('$4')} AS overdrafts,
       (SELECT json_object_agg(thread, json_build_object(
          'current', json_build_object('turnId', head.id, 'senderId', head.sender_id, 'awaitsDecision', head.awaits,
            'isOutcome', (SELECT outcome = 'outcome' FROM messages WHERE id = head.id)),
@@ -77,18 +89,25 @@ const STORE = {
 
 interface Found {
   known: string[] | null;
+  erased: string[] | null;
+  paused: string[] | null;
+  overdrafts: Record<string, Overdraft> | null;
   loads: Record<string, ThreadLoad> | null;
 }
 
 function judgeInOrder(arrivals: Arrival[], found: Found | undefined): (Verdict | undefined)[] {
-  const known = new Set(found?.known);
+  const known = new Set([...(found?.known ?? []), ...(found?.erased ?? [])]);
+  const told = new Set<string>();
   const loads = found?.loads ?? {};
   return arrivals.map((arrival) => {
     const { id, threadId, event } = arrival.envelope;
     if (known.has(id)) return undefined;
     known.add(id);
     const load = (loads[threadId] ??= { waiting: 0 });
-    const verdict = arrival.judge(load);
+    load.isPaused = found?.paused?.includes(threadId);
+    const overdraft = found?.overdrafts?.[id];
+    const verdict = arrival.judge(load, overdraft && { ...overdraft, isTold: overdraft.isTold || told.has(threadId) });
+    if (verdict.outcome === 'over_budget') told.add(threadId);
     if (verdict.outcome !== 'accepted') return verdict;
     if (load.current) load.waiting++;
     else load.current = { turnId: id, senderId: event.sender.id };
@@ -102,7 +121,14 @@ const tokensOf = (text: string) => 1 + (Buffer.byteLength(text) >> 2);
 const END_OF_HISTORY = { transcript: [], tokens: 1e9 };
 
 /** A turn that is over as it begins: it only changes what later turns are shown. */
-function historyOf({ text, sender }: InboundMessage, verdict: Verdict) {
+function historyOf({ text, sender, thread, attachments = [] }: InboundMessage, verdict: Verdict) {
+  if (verdict.outcome === 'paused') {
+    const whole = [text, ...attachments.map(({ name }) => `[Sent a file: ${name ?? 'unnamed'}]`)].join('\n');
+    return {
+      transcript: [{ role: 'user', text: whole, speaker: thread.isGroup ? sender.name : undefined }],
+      tokens: tokensOf(whole),
+    };
+  }
   // Some models take no history that begins with the assistant.
   if (verdict.outcome === 'sent')
     return {
@@ -113,7 +139,7 @@ function historyOf({ text, sender }: InboundMessage, verdict: Verdict) {
       tokens: tokensOf(text),
     };
   if (verdict.outcome === 'said')
-    return { transcript: [{ role: 'user', text, speaker: sender.name }], tokens: tokensOf(text) };
+    return { transcript: [{ role: 'user', text, speaker: verdict.speaker ?? sender.name }], tokens: tokensOf(text) };
   return verdict.outcome === 'command' && verdict.startsAfresh ? END_OF_HISTORY : undefined;
 }
 
@@ -159,12 +185,15 @@ export function admitMessages(database: Database, arrivals: Arrival[]): Promise<
   );
   const ids = arrivals.map(({ envelope }) => envelope.id);
   const depth = arrivals.reduce((deepest, { depthOfInterest }) => Math.max(deepest, depthOfInterest), 0);
+  const budgets = arrivals.flatMap(({ budget, envelope: { id, threadId: thread, connection, event } }) =>
+    budget ? { ...budget, id, thread, connection, sender: event.sender.id } : [],
+  );
 
   return database.transaction(async (query, commit) => {
     // The read is a statement of its own, so that it sees all that was committed before the locks were granted.
     const [, [found]] = await Promise.all([
       query(LOCK_THREADS, toCleanJson([...threads.values()])),
-      query<Found>(READ_LOAD, ids, [...threads.keys()], depth),
+      query<Found>(READ_LOAD, ids, [...threads.keys()], depth, toCleanJson(budgets)),
     ]);
     const verdicts = judgeInOrder(arrivals, found);
     const interrupted = new Set(verdicts.flatMap((each) => (each?.outcome === 'accepted' && each.interrupts) || []));

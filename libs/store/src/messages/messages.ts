@@ -29,7 +29,7 @@ const JOINED = {
   name: 'joined-threads',
   text: `
     SELECT thread FROM unnest($1::uuid[]) thread
-    WHERE (SELECT true FROM messages WHERE thread_id = thread AND outcome = 'accepted' ORDER BY seq DESC LIMIT 1)`,
+    WHERE (SELECT true FROM messages WHERE thread_id = thread AND outcome IN ('accepted', 'paused') ORDER BY seq DESC LIMIT 1)`,
 };
 
 const AWAITED = {

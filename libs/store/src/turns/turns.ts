@@ -13,6 +13,7 @@ import {
   VALUES_OF_ROW,
   weightOf,
 } from '../sql.js';
+import { countTokens } from '../usage/budgets.js';
 import { CLAIM_TURNS, CLAIMABLE, type ClaimedTurn, type Question, STEERS_OF_TURN } from './claim.js';
 import { OPEN_TURN, TURN_CLAIM_END, type TurnEnd } from './states.js';
 
@@ -57,7 +58,7 @@ const SAVE = {
         FROM jsonb_to_record(${VALUES_OF_ROW}) AS v (state text, transcript jsonb, "historyTokens" int,
           "inputTokens" int, "outputTokens" int, failure text, reply text, "replyFiles" jsonb, delivered jsonb))
       WHERE ${STILL_CLAIMED}
-      RETURNING id, id AS message_id, workspace_id, thread_id, seq, sender_id, steers, state, attempt, interrupted,
+      RETURNING id, id AS message_id, workspace_id, thread_id, seq, sender_id, steers, state, attempt, interrupted, input_tokens, output_tokens,
         ${VALUES_OF_ROW} -> 'merged' AS merged, ${VALUES_OF_ROW} -> 'deliveries' AS deliveries,
         ${VALUES_OF_ROW} -> 'approvals' AS approvals
     ), steer AS (
@@ -66,6 +67,7 @@ const SAVE = {
       UPDATE turns SET state = 'merged', merged_into = (SELECT turn FROM steer WHERE steer.id = turns.id), finished_at = now()
       WHERE id = ANY(ARRAY(SELECT id FROM steer)) AND finished_at IS NULL
     ), told AS (${insertDeliveries('t')}
+    ), spent AS (${countTokens('t')}
     ), asked AS (${insertApprovals('t')}
     ) SELECT id, attempt, interrupted, ${STEERS_OF_TURN} AS steers FROM t WHERE state = 'running'`,
 };
