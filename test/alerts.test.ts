@@ -15,6 +15,7 @@ import {
 } from './support/index.js';
 
 const OPS = 9;
+const OPS_CHAT = 5_000_000_000 + OPS;
 let telegram: FakePlatform;
 let model: ScriptedModel;
 let deployment: Deployment;
@@ -33,12 +34,14 @@ async function reviewed() {
 
 beforeAll(async () => {
   [telegram, model] = await Promise.all([startPlatform('telegram'), startScriptedModel()]);
+  // A bot can write only to someone who has written to it.
+  telegram.say({ thread: OPS, text: 'hello' });
   const gone = await startPlatform('telegram');
   await gone.close();
   ({ deployment, bot } = await startBot(
     {
       'agent.json': agentOn(model, {
-        alerts: { sendTo: { connection: 'ops', chat: telegram.senderId(OPS) }, silentAfter: '1s' },
+        alerts: { sendTo: { connection: 'ops', chat: OPS_CHAT }, silentAfter: '1s' },
       }),
       'gateways/ops.json': openTo(telegram),
       'gateways/locked.json': openTo(telegram, { botTokenEnvVar: 'WRONG_TOKEN' }),

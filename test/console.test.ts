@@ -130,6 +130,12 @@ it('connects Slack, links by code, shows a mention live and writes back, all by 
   await shows(transcript, 're from the console');
   await expectAccessible(page);
 
+  await button(page, 'Take over').press('Enter');
+  await shows(page, 'has taken over');
+  await expectAccessible(page);
+  await button(page, 'Hand back').press('Enter');
+  await until(async () => (await deployment.count('handoffs')) === 0);
+
   await page.getByRole('searchbox').fill('console');
   await page.locator('mark').first().waitFor();
   await transcript.getByRole('link', { name: 'Trace' }).first().press('Enter');

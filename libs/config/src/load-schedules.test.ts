@@ -14,12 +14,16 @@ it('keeps the time of day when the clocks change', () => {
 
 it('runs a time that the clocks skip as they jump, and one that they repeat once', () => {
   expect(runsOf('30 2 * * *', '2027-03-27T12:00Z', 2)).toEqual(['2027-03-28T01:00', '2027-03-29T00:30']);
-  expect(runsOf('30 2 * * *', '2027-10-30T12:00Z', 2).map((at) => at.slice(0, 10))).toEqual(['2027-10-31', '2027-11-01']);
+  expect(runsOf('30 2 * * *', '2027-10-30T12:00Z', 2).map((at) => at.slice(0, 10))).toEqual([
+    '2027-10-31',
+    '2027-11-01',
+  ]);
 });
 
 it('never names a time that has passed, inside the repeated hour too', () => {
   for (let at = Date.parse('2027-10-30T23:00Z'); at < Date.parse('2027-10-31T03:00Z'); at += 7 * 60_000) {
-    for (const cron of ['*/10 * * * *', '30 2 * * *']) expect(nextDue(berlin(cron), new Date(at))?.getTime()).toBeGreaterThan(at);
+    for (const cron of ['*/10 * * * *', '30 2 * * *'])
+      expect(nextDue(berlin(cron), new Date(at))?.getTime()).toBeGreaterThan(at);
   }
 });
 
@@ -30,7 +34,13 @@ it('finds the last run of a long outage, and none where nothing fell due', () =>
   expect(lastDue(berlin('* * * * *'), new Date('2027-06-01T10:00Z'), now)).toBeUndefined();
 });
 
-it.each([{ cron: 'daily' }, { cron: '0 0 31 2 *' }, { cron: '2099-01-01T00:00:00' }, { timezone: 'Berlin' }, { to: 'me' }])('refuses %j', (fault) => {
+it.each([
+  { cron: 'daily' },
+  { cron: '0 0 31 2 *' },
+  { cron: '2099-01-01T00:00:00' },
+  { timezone: 'Berlin' },
+  { to: 'me' },
+])('refuses %j', (fault) => {
   const { error } = scheduleSchema.safeParse({ cron: '0 7 * * *', prompt: 'p', to: 'owner', ...fault });
   expect(error?.issues.map(({ path }) => path[0])).toEqual(Object.keys(fault));
 });

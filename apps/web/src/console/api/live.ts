@@ -11,7 +11,7 @@ const RECONNECT_MS = 5000;
 
 const ROUTES_OF: Record<Exclude<Change['kind'], 'ended'>, RegExp> = {
   ready: /./,
-  conversation: /\/(conversations|messages|traces\/:message)$/,
+  conversation: /\/(conversations|messages|handoff|traces\/:message)$/,
   approvals: /\/approvals$/,
   failed: /\/(failed|overview)$/,
   connections: /\/connections$/,

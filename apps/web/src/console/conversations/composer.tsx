@@ -3,6 +3,7 @@ import { IconSend } from '@tabler/icons-react';
 import { useState } from 'react';
 import { useChange } from '../api/hooks.js';
 import { Failure } from '../ui/marks.js';
+import { useHandoff } from './handoff.js';
 
 // randomUUID is missing from a page that is served over plain HTTP.
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
@@ -11,12 +12,13 @@ export function Composer({ conversation, connection }: { conversation: string; c
   // The key lasts as long as the text, so sending again after a lost answer does not post twice.
   const [draft, setDraft] = useState({ text: '', idempotencyKey: '' });
   const [toAgent, setToAgent] = useState(true);
+  const isPaused = Boolean(useHandoff(conversation));
   const write = useChange('POST /workspaces/:workspace/conversations/:conversation/messages', { showsError: true });
 
   function send() {
     if (!draft.text.trim() || write.isPending) return;
     write.mutate(
-      { params: { conversation }, body: { ...draft, toAgent } },
+      { params: { conversation }, body: { ...draft, toAgent: toAgent && !isPaused } },
       { onSuccess: () => setDraft((now) => (now === draft ? { text: '', idempotencyKey: '' } : now)) },
     );
   }
@@ -40,7 +42,8 @@ export function Composer({ conversation, connection }: { conversation: string; c
         <Checkbox
           size="xs"
           label="The agent answers it"
-          checked={toAgent}
+          checked={toAgent && !isPaused}
+          disabled={isPaused}
           onChange={({ target }) => setToAgent(target.checked)}
         />
         <Button size="xs" rightSection={<IconSend size={14} />} loading={write.isPending} onClick={send}>

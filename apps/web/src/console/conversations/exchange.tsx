@@ -22,7 +22,11 @@ const TURN_STATES: Record<string, [Tone, string]> = {
   cancelled: ['idle', 'Stopped'],
 };
 
-const OUTCOMES: Record<string, string> = { said: 'Not for the agent', outcome: 'Result of a request' };
+const OUTCOMES: Record<string, string> = {
+  said: 'Not for the agent',
+  paused: 'For staff',
+  outcome: 'Result of a request',
+};
 
 function Said({
   icon,

@@ -9,6 +9,7 @@ import { Hint, More } from '../ui/layout.js';
 import { Composer } from './composer.js';
 import classes from './conversations.module.css';
 import { Exchange } from './exchange.js';
+import { HandoffButton, HandoffNote } from './handoff.js';
 
 function Transcript({ conversation }: { conversation: string }) {
   const messages = usePages('GET /workspaces/:workspace/conversations/:conversation/messages', {
@@ -55,10 +56,12 @@ export function Thread({ id }: { id: string }) {
                 {connection} · {isGroup ? 'group' : 'direct'}
               </Hint>
             </Box>
+            {mayWrite && writable && <HandoffButton conversation={id} />}
             {mayWrite && <NewTicket conversation={id} variant="default" size="xs" flex="none" />}
           </div>
           <Transcript conversation={id} />
           <Box className="ruled" p="md">
+            <HandoffNote conversation={id} />
             {mayWrite && writable ? (
               <Composer conversation={id} connection={connection} />
             ) : (
