@@ -3,6 +3,7 @@ import {
   type FakeEmail,
   type FakeModel,
   type FakeModelRequest,
+  type FakePlatform,
   type FakeSlack,
   type FakeTwilio,
   type FakeWhatsApp,
@@ -72,11 +73,10 @@ beforeAll(async () => {
   owner = new AdminClient(started.bot, (await jsonOf(deployment, 'token', 'create')).secret);
 });
 
-type Customers = FakeWhatsApp | FakeTwilio | FakeEmail;
 const signedUrl = `${agent.publicUrl}/webhooks/twilio/sms`;
-const say = (platform: Customers, thread: number, text: string) =>
+const say = (platform: FakePlatform, thread: number, text: string) =>
   platform.say({ thread, text, signedUrl } as never).accepted();
-const sees = (platform: Customers | FakeSlack, thread: number, words: string) =>
+const sees = (platform: FakePlatform, thread: number, words: string) =>
   until(() => platform.shown(thread).find(({ text }) => text.includes(words)));
 
 async function press(words: string, label: string, from: number) {
