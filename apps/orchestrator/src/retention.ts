@@ -25,7 +25,7 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
     if (messages)
       this.keepExpiring(
         messages,
-        () => retention.expireMessages(messages, async (of) => void (await this.files.removeAllOf(of))),
+        () => retention.expireMessages(messages, (of) => this.files.removeAllOf(of)),
         () => retention.expireRemains(messages),
       );
     if (audit) this.keepExpiring(audit, () => retention.expireAudit(audit));

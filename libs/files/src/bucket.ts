@@ -33,7 +33,7 @@ function storeFailure(error: unknown): Error {
 /** The object store of files. It is made at first use, so a bot that sees no file pays nothing for it. */
 export class Bucket {
   private opened?: Promise<ObjectStore>;
-  private stopListening?: () => void;
+  private hearsRemovals = false;
 
   constructor(
     private readonly bus: Bus,
@@ -65,7 +65,8 @@ export class Bucket {
       throw source ? source.error : error;
     });
     localCopies.set(file.id, copy);
-    this.stopListening ??= this.bus.fileRemoved.listen((id) => localCopies.delete(id));
+    if (!this.hearsRemovals) this.bus.fileRemoved.listen((id) => localCopies.delete(id));
+    this.hearsRemovals = true;
     return { ...described, size };
   }
 

@@ -23,7 +23,9 @@ export function ensureSealingKey(dataDir: string): void {
   try {
     writeKey(dataDir);
   } catch (error) {
-    throw new SetupError(`Cannot keep a sealing key in ${dataDir} (${codeOf(error)}). Make that folder writable, or set GATEHOUSE_SEALING_KEYS.`);
+    throw new SetupError(
+      `Cannot keep a sealing key in ${dataDir} (${codeOf(error)}). Make that folder writable, or set GATEHOUSE_SEALING_KEYS.`,
+    );
   }
 }
 

@@ -87,3 +87,15 @@ describe('a note to self', () => {
     expect(parse(sent(toSelf, {}), listening)).toBeUndefined();
   });
 });
+
+it("dates a message by Signal's server, and not by its sender's clock", () => {
+  const envelope = {
+    sourceNumber: '+15550111',
+    timestamp: 1000,
+    serverReceivedTimestamp: 5000,
+    dataMessage: { timestamp: 1000, message: 'hi' },
+  };
+  expect(parseEvent({ number: '+15550100', noteToSelf: false }, JSON.stringify({ envelope }))?.message.sentAt).toBe(
+    5000,
+  );
+});

@@ -62,7 +62,7 @@ export function erase(database: Database, sought: Sought, eraser: Eraser): Promi
   });
 }
 
-async function eraseTalk(sql: Sql, person: Person, { removeFiles }: Eraser) {
+async function eraseTalk(sql: Sql, person: Person, eraser: Eraser) {
   const written = person.messages.map(({ id }) => id);
   const locked = await lockThreads(
     sql,
@@ -77,7 +77,7 @@ async function eraseTalk(sql: Sql, person: Person, { removeFiles }: Eraser) {
     threads,
   );
   const running = await idsOf(sql, `SELECT id FROM turns WHERE id = ANY($1::uuid[]) AND ${OPEN_TURN}`, ids);
-  const files = await removeFiles(await filesOf(sql, ids));
+  const files = await eraser.removeFiles(await filesOf(sql, ids));
 
   const messages = await deleteMessages(sql, ids);
   const drop = (table: string, message: string) =>

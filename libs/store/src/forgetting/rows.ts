@@ -10,7 +10,7 @@ export interface MessageFiles {
   files: string[];
 }
 
-export type RemoveFiles = (of: MessageFiles[]) => Promise<void>;
+export type RemoveFiles = (of: MessageFiles[]) => Promise<unknown>;
 
 const TRANSACTION_MS = 10 * 60_000;
 
