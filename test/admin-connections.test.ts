@@ -107,6 +107,11 @@ it('connects with no restart on another replica, links by code, and keeps links 
   expect(await member.list('links')).toMatchObject([{ userId: member.userId, provider: 'telegram', method: 'code' }]);
   const seen = await member.ok('GET', 'connections/tg');
   expect([seen.linkedMemberCount, seen.settings]).toEqual([1, undefined]);
+  expect(seen).toMatchObject({
+    state: 'connected',
+    connectedAt: expect.any(String),
+    streamingAvailable: expect.any(Boolean),
+  });
 
   await owner.ok('DELETE', 'connections/tg');
   await until(() => !telegram.isPolled());

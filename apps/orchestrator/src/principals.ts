@@ -61,7 +61,9 @@ export class Principals {
       return account ? { incoming, account, sender: incoming.envelope.event.sender } : [];
     });
     await this.identify(linkable);
-    await this.linkByEmail(linkable.filter(({ sender }) => !sender.user));
+    await this.linkByEmail(
+      linkable.filter(({ sender, incoming }) => !sender.user && incoming.connection?.config.linksByEmail),
+    );
     return all;
   }
 

@@ -19,6 +19,8 @@ export interface ConnectionConfig {
   type: string;
   /** Where its sender ids mean one account each. */
   realm: string;
+  /** Whether its word on a sender's email address links them to that member. */
+  linksByEmail: boolean;
   channelType: ChannelType;
   settings: Record<string, unknown>;
   /** Those that the entry names. */

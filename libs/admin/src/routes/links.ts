@@ -10,7 +10,9 @@ import { holderOf, userWithinReach } from '../standing.js';
 const link = z.object({
   userId: id,
   provider: z.string(),
-  realm: z.string().describe('The provider, with "@<host>" for a self-hosted server'),
+  realm: z
+    .string()
+    .describe('The provider, with "@" and more for a self-hosted server or a connection made at run time'),
   senderId: z.string(),
   label: z.string(),
   method: z.string().pipe(z.enum(['code', 'email'])),
