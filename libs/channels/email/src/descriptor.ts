@@ -12,8 +12,14 @@ const tokenUrl = exactHttpUrl.refine((url) => /^https:/i.test(url) || LOOPBACK.t
 });
 
 const settings = z.object({
-  imapPort: port.default(993).describe('On 143 the connection is secured with STARTTLS, and on any other with TLS.'),
-  smtpPort: port.default(587).describe('On 465 the connection is secured with TLS, and on any other with STARTTLS.'),
+  imapPort: port.default(993).meta({
+    title: 'IMAP port',
+    description: 'On 143 the connection is secured with STARTTLS, and on any other with TLS.',
+  }),
+  smtpPort: port.default(587).meta({
+    title: 'SMTP port',
+    description: 'On 465 the connection is secured with TLS, and on any other with STARTTLS.',
+  }),
   pollIntervalSeconds: z
     .number()
     .positive()

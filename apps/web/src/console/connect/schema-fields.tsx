@@ -15,7 +15,7 @@ export interface Schema {
 export type Values = Record<string, unknown>;
 export type Entered = Record<string, string | undefined>;
 
-const NAMED_AS = { url: 'URL', api: 'API', id: 'ID', imap: 'IMAP', smtp: 'SMTP', tls: 'TLS', http: 'HTTP' } as Entered;
+const NAMED_AS = { url: 'URL', api: 'API', id: 'ID', tls: 'TLS', http: 'HTTP' } as Entered;
 
 const labelOf = (key: string) => words(key).replace(/\w+/g, (word) => NAMED_AS[word.toLowerCase()] ?? word);
 
