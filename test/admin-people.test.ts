@@ -243,6 +243,12 @@ it('manages workspaces, members and tokens from the terminal', async () => {
   );
   expect((await inside('workspace', 'audit')).items[0]).toMatchObject({ actor: '@terminal', action: 'member.remove' });
 
+  const { stdout } = await deployment.command('member', 'invite', '--workspace', 'shell');
+  const secret = /^http\S+\/console\/sign-in#invitation=(\S+)$/m.exec(stdout)?.[1];
+  expect(
+    await statusOf(new AdminClient(bot, undefined), 'POST', '/invitations/accept', { secret, name: 'Grace' }),
+  ).toBe(200);
+
   expect(await deployment.command('workspace', 'delete', 'shell')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('--yes'),

@@ -12,9 +12,13 @@ interface Wanted {
   next?: string;
 }
 
-/** A link that signs the owner in, once. Its secret is in the fragment, which no GET carries: not a link scanner's either. */
+/** The secret is in the fragment, which no GET carries: not a link scanner's either. */
+export const signInPageWith = (site: string, secrets: Record<string, string>): string =>
+  `${site.replace(/\/$/, '')}${SIGN_IN_PAGE}#${new URLSearchParams(secrets).toString()}`;
+
+/** A link that signs the owner in, once. */
 export async function signInLink({ signIns }: Store, { site, name, workspace, next }: Wanted): Promise<string> {
   const expiresAt = new Date(Date.now() + LINK_LIFETIME_MS);
   const token = await signIns.issueLink({ workspaceId: workspace ?? DEFAULT_WORKSPACE, name, expiresAt });
-  return `${site.replace(/\/$/, '')}${SIGN_IN_PAGE}#${new URLSearchParams({ token, ...(next && { next }) }).toString()}`;
+  return signInPageWith(site, { token, ...(next && { next }) });
 }

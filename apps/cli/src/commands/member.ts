@@ -1,5 +1,7 @@
+import { signInPageWith } from '@gatehouse/admin';
 import type { Role } from '@gatehouse/core';
 import { type AdminOptions, idOfMember, operate } from '../hosting/operator.js';
+import { siteOf } from '../hosting/site.js';
 import { printable, table } from '../table.js';
 
 type GivenRole = Exclude<Role, 'owner'>;
@@ -33,8 +35,8 @@ export async function invite(
   const invitation = await operator.call('POST /workspaces/:workspace/invitations', {
     body: { email, role, expiresIn },
   });
-  const how = 'POST /console/api/invitations/accept with {"secret": "...", "name": "..."} gives their token.';
-  operator.print(invitation, `${invitation.secret}\nIt works once, until ${invitation.expiresAt}. ${how}`);
+  const link = signInPageWith(siteOf(operator.bot), { invitation: invitation.secret });
+  operator.print(invitation, `This invitation works once, until ${invitation.expiresAt}:\n${link}`);
 }
 
 export async function setRole(named: string, role: Role, folder: string, options: AdminOptions): Promise<void> {

@@ -23,6 +23,7 @@ export async function operate(folder: string, { workspace, json }: Partial<Admin
         throw error instanceof Refused || error instanceof BadInput ? new SetupError(error.message) : error;
       }),
     store: attached.store,
+    bot: attached.bot,
     print: (answer: unknown, text: string) => console.log(json ? JSON.stringify(answer) : text),
     [Symbol.asyncDispose]: () => attached[Symbol.asyncDispose](),
   };
