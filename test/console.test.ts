@@ -1,7 +1,7 @@
 import { type FakeSlack, startFakeSlack, until } from '@gatehouse/testing';
 import { beforeAll, expect, it } from '@jest/globals';
 import type { Browser, BrowserContext, Locator, Page } from 'playwright-core';
-import { openPage, type PageOptions, seriousViolations, startBrowser } from './support/browser.js';
+import { openPage, outOfTabOrder, type PageOptions, seriousViolations, startBrowser } from './support/browser.js';
 import {
   agentOn,
   closedAtEnd,
@@ -301,6 +301,71 @@ it('files a ticket, makes a token that works, and recovers from a failed load', 
   await page.getByLabel('Email').fill('owner@example.com');
   await page.keyboard.press('Enter');
   await shows(page.getByRole('main'), 'owner@example.com');
+});
+
+it('approves, rejects, drops, withdraws, revokes, unlinks and changes a role, by keyboard', async () => {
+  const page = await asOwner('/approvals');
+  async function confirm(label: string, done: string) {
+    await button(page, label).first().press('Enter');
+    await button(page.getByRole('dialog').last(), label).press('Enter');
+    await shows(page, done);
+  }
+  const thread = mockThread(bot, 'shop', 'decided');
+  for (const amount of [7, 8]) model.on(`refund ${amount}`, { toolCalls: [{ name: 'refund', arguments: { amount } }] });
+  await thread.say('refund 7');
+  await confirm('Reject', 'Nothing waits for you');
+  await thread.say('refund 8');
+  await button(page, 'Approve').press('Enter');
+  await until(() => runsIn(deployment.folder).includes('refund 8'));
+  expect(runsIn(deployment.folder)).not.toContain('refund 7');
+
+  model.on('drop this', { status: 400 });
+  await thread.say('drop this');
+  await follow(page, 'Failed work');
+  await confirm('Drop', 'Nothing has failed');
+
+  await deployment.command('member', 'invite');
+  await deployment.command('member', 'add', 'Helper');
+  await deployment.command('token', 'create');
+  await follow(page, 'Members');
+  await confirm('Withdraw', 'No open invitations');
+  await confirm('Revoke', 'Token revoked');
+  await page.getByLabel('Role of Helper').press('v');
+  await shows(page, 'Role changed');
+  expect((await deployment.command('member')).stdout).toMatch(/Helper +- +viewer/);
+
+  await follow(page, /Profile/);
+  await confirm('Unlink', 'No linked accounts');
+});
+
+it('reaches every control of every page with the Tab key', async () => {
+  model.on('refund again', { toolCalls: [{ name: 'refund', arguments: { amount: 5 } }] });
+  model.on('fail again', { status: 400 });
+  for (const text of ['refund again', 'fail again']) await mockThread(bot, 'shop', text.replace(' ', '-')).say(text);
+  await until(async () => (await deployment.count('approvals WHERE outcome IS NULL')) > 0);
+  const page = await asOwner('');
+  await heading(page, 'Overview').waitFor();
+
+  const toVisit = new Map([['/console/default', page.url()]]);
+  for (const [kind, url] of toVisit) {
+    await page.goto(url);
+    await page.getByRole('main').getByRole('heading').first().waitFor();
+    await page.getByRole('status', { name: 'Loading' }).first().waitFor({ state: 'hidden' });
+    // A list that is refreshed during the walk has new rows, so the walk is made again.
+    await until(async () => (await outOfTabOrder(page)).length === 0).catch(async () => {
+      expect([kind, await outOfTabOrder(page)]).toEqual([kind, []]);
+    });
+    const links = await page.locator('a[href^="/console/default"]').evaluateAll((all) => all.map(({ href }) => href));
+    // One page of each kind: the last part of a longer path is an id.
+    for (const link of links) {
+      const linked = new URL(link).pathname.replace(/^((?:\/[^/]+){3,})\/[^/]+$/, '$1/*');
+      if (!toVisit.has(linked)) toVisit.set(linked, link);
+    }
+  }
+  expect(toVisit.size).toBeGreaterThan(12);
+
+  await page.evaluate(`document.body.insertAdjacentHTML('beforeend', '<a role="button">Mouse only</a>')`);
+  expect(await outOfTabOrder(page)).toEqual(['<a role="button">Mouse only</a>']);
 });
 
 it('answers an unknown route of the API with an error, and not with the page', async () => {

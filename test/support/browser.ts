@@ -58,3 +58,23 @@ export async function seriousViolations(page: Page): Promise<string[]> {
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html}\n${failureSummary}`));
 }
+
+const CONTROLS = 'a[href], button, input, select, textarea, summary, [role=button], [role=link]';
+
+/** What looks as if it can be pressed, and is passed over by the Tab key. Arrow keys move among tabs and radios. */
+export async function outOfTabOrder(page: Page): Promise<string[]> {
+  const count = await page.evaluate((controls) => {
+    addEventListener('focusin', ({ target }) => (target as Element).setAttribute('data-reached', ''));
+    return document.querySelectorAll(`${controls}, [tabindex]`).length;
+  }, CONTROLS);
+  for (let step = 0; step < count + 5; step++) await page.keyboard.press('Tab');
+  return page.evaluate((controls) => {
+    const isReached = (element: Element) =>
+      element.closest(`:is(${controls})[data-reached], [role=tablist], [role=radiogroup]`) ??
+      element.querySelector('[data-reached], :scope > label[for]');
+    return [...document.querySelectorAll('body *')]
+      .filter((element) => element.matches(controls) || getComputedStyle(element).cursor === 'pointer')
+      .filter((element) => element.checkVisibility() && !element.closest(':disabled, label') && !isReached(element))
+      .map((element) => element.outerHTML.slice(0, 200));
+  }, CONTROLS);
+}
