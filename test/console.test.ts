@@ -352,9 +352,9 @@ it('reaches every control of every page with the Tab key', async () => {
     await page.getByRole('main').getByRole('heading').first().waitFor();
     await page.getByRole('status', { name: 'Loading' }).first().waitFor({ state: 'hidden' });
     // A list that is refreshed during the walk has new rows, so the walk is made again.
-    await until(async () => (await outOfTabOrder(page)).length === 0).catch(async () => {
-      expect([kind, await outOfTabOrder(page)]).toEqual([kind, []]);
-    });
+    let missed: string[] = [];
+    await until(async () => (missed = await outOfTabOrder(page)).length === 0).catch(() => undefined);
+    expect([kind, missed]).toEqual([kind, []]);
     const links = await page.locator('a[href^="/console/default"]').evaluateAll((all) => all.map(({ href }) => href));
     // One page of each kind: the last part of a longer path is an id.
     for (const link of links) {
