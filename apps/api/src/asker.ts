@@ -18,7 +18,6 @@ import { type Approval, type Fate, Store } from '@gatehouse/store';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { LiveText, type Watcher } from './live-text.js';
 
-const STORE_PATIENCE_MS = 10_000;
 const REREAD_EVERY_MS = 1000;
 const DRAIN_MS = 10_000;
 
@@ -128,7 +127,7 @@ export class Asker implements OnModuleDestroy {
 
   private async publish(envelope: Envelope): Promise<void> {
     await this.files.keepInline([envelope]);
-    await this.bus.publish([envelope], STORE_PATIENCE_MS);
+    await this.bus.publish([envelope]);
   }
 
   private async follow(

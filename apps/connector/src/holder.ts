@@ -5,7 +5,6 @@ import type { IntakeState, Store } from '@gatehouse/store';
 import { keepCatchingUp } from './catch-up.js';
 import { Listener } from './listener.js';
 
-const STORE_PATIENCE_MS = 10_000;
 const OVERLAP_MS = 5000;
 
 /** All that one replica does for one connection while it holds its lease. */
@@ -49,7 +48,7 @@ export class Holder {
   }
 
   readonly store = async (events: InboundEvent[]): Promise<void> => {
-    await this.bus.publish(this.connection.envelopesOf(events), STORE_PATIENCE_MS);
+    await this.bus.publish(this.connection.envelopesOf(events));
     if (events.length > 0) this.states.reportEvent(this.connection.name);
   };
 

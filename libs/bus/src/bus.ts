@@ -10,6 +10,8 @@ import { raiseReplicas } from './replicas.js';
 import { Inquiry, Signal, type Snapshot, type TurnSignal } from './signals.js';
 import { ensureInboundStream, INBOUND_STREAM } from './stream.js';
 
+const STORE_PATIENCE_MS = 10_000;
+
 interface DueThread {
   connection: string;
   threadId: string;
@@ -120,7 +122,7 @@ export class Bus {
   }
 
   /** Resolves once the broker has stored them all, or throws `BrokerUnavailable` when patience runs out. */
-  publish(envelopes: Envelope[], patienceMs: number): Promise<void> {
+  publish(envelopes: Envelope[], patienceMs = STORE_PATIENCE_MS): Promise<void> {
     const publish = () => this.ingress.publish(envelopes, patienceMs);
     return observer?.publish(envelopes, publish) ?? publish();
   }

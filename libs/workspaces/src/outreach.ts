@@ -4,8 +4,6 @@ import { type Envelope, envelopeOf, type Sender } from '@gatehouse/core';
 
 export { resolveAddress } from '@gatehouse/connections';
 
-const STORE_PATIENCE_MS = 10_000;
-
 export interface Outreach {
   /** `say` sends the text as the agent's own words. `ask` gives it to the agent, and sends the answer. */
   kind: NonNullable<Envelope['outreach']>;
@@ -34,6 +32,6 @@ export function outreachTo(
 /** Writes to a chat first, by the path that every message takes. Resolves with its id once the broker has it. */
 export async function reachOut(bus: Bus, to: ResolvedAddress, outreach: Outreach): Promise<string> {
   const envelope = outreachTo(to, outreach);
-  await bus.publish([envelope], STORE_PATIENCE_MS);
+  await bus.publish([envelope]);
   return envelope.id;
 }

@@ -1,9 +1,9 @@
 import { Console } from 'node:console';
 import { type BotReading, readBot } from '@gatehouse/config';
-import { type Finding, messageOf } from '@gatehouse/core';
+import { fault, type Finding, messageOf, ok } from '@gatehouse/core';
 import { Logger, redact } from '@gatehouse/telemetry';
 import { connectionsOf, exposuresOf } from '../doctor/connections.js';
-import { type Examination, examine, fault, faultIn, ok } from '../doctor/examination.js';
+import { type Examination, examine, faultIn } from '../doctor/examination.js';
 import { mcpServersOf } from '../doctor/mcp.js';
 import { modelOf } from '../doctor/model.js';
 import { remoteOf } from '../doctor/remote.js';

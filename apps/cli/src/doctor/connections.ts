@@ -1,9 +1,9 @@
 import type { BotReading, ConnectionConfig, ExposureConfig } from '@gatehouse/config';
 import { Connection, type ConnectionHost } from '@gatehouse/connections';
-import { type Channel, type ChannelState, type Finding, findingOf } from '@gatehouse/core';
+import { type Channel, type ChannelState, type Finding, findingOf, ok, warning } from '@gatehouse/core';
 import type { Store } from '@gatehouse/store';
 import type { Logger } from '@gatehouse/telemetry';
-import { type Examination, faultIn, ok, warning } from './examination.js';
+import { type Examination, faultIn } from './examination.js';
 
 const SET_SECRET = 'Correct it in the environment or in .env.';
 

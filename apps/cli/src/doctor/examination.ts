@@ -1,4 +1,4 @@
-import { type Finding, messageOf, settlesWithin } from '@gatehouse/core';
+import { fault, type Finding, messageOf, settlesWithin } from '@gatehouse/core';
 
 /** One thing that `doctor` tries. */
 export interface Examination {
@@ -8,10 +8,6 @@ export interface Examination {
   /** What to do when it throws, or gives no answer. */
   fix: string;
 }
-
-export const ok = (text: string): Finding => ({ level: 'ok', text });
-export const warning = (text: string, fix: string): Finding => ({ level: 'warning', text, fix });
-export const fault = (text: string, fix: string): Finding => ({ level: 'error', text, fix });
 
 /** For a message that is one sentence on what is wrong, and then what to do. */
 export function faultIn(message: string, usualFix: string): Finding {

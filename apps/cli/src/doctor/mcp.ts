@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { BotReading, McpServerConfig } from '@gatehouse/config';
-import type { Finding, Log } from '@gatehouse/core';
+import { fault, type Finding, type Log, ok, warning } from '@gatehouse/core';
 import { startMcpSource } from '@gatehouse/tools';
-import { type Examination, fault, ok, warning } from './examination.js';
+import type { Examination } from './examination.js';
 
 function fixFor({ transport }: McpServerConfig): string {
   return 'url' in transport

@@ -1,7 +1,7 @@
 import { createModel } from '@gatehouse/agents';
 import { type BotReading, secretOf, USUAL_KEY_VARIABLES } from '@gatehouse/config';
-import { AgentFailure, DEFAULT_WORKSPACE, type Model } from '@gatehouse/core';
-import { type Examination, fault, ok } from './examination.js';
+import { AgentFailure, DEFAULT_WORKSPACE, fault, type Model, ok } from '@gatehouse/core';
+import type { Examination } from './examination.js';
 
 const MAX_DETAIL_LENGTH = 300;
 const FIX = 'Check "model" in agent.json: its name, its baseUrl and its API key.';

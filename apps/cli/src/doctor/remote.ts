@@ -1,7 +1,7 @@
 import { openRemote } from '@gatehouse/agents';
 import type { BotReading } from '@gatehouse/config';
-import { AgentFailure } from '@gatehouse/core';
-import { type Examination, fault, ok } from './examination.js';
+import { AgentFailure, fault, ok } from '@gatehouse/core';
+import type { Examination } from './examination.js';
 
 const FIX = 'Check that the agent is up, and "remote" in agent.json: its protocol, its url and its headers.';
 

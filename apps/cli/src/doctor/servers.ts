@@ -1,11 +1,11 @@
 import { Bus } from '@gatehouse/bus';
 import { Coordination } from '@gatehouse/coordination';
-import { type Finding, SetupError } from '@gatehouse/core';
+import { fault, type Finding, ok, SetupError, warning } from '@gatehouse/core';
 import { installedVersion, type ServerName, type ServerUrls } from '@gatehouse/servers';
 import { Database, pendingMigrations, Store } from '@gatehouse/store';
 import type { Logger } from '@gatehouse/telemetry';
 import { givenUrls, SERVERS } from '../hosting/server-urls.js';
-import { type Examination, fault, ok, warning } from './examination.js';
+import type { Examination } from './examination.js';
 
 const POWER_CUT = 'A power cut can lose messages that were acknowledged';
 const SYNC_SETTING = '"sync_interval: always" in its jetstream block';

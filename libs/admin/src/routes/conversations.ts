@@ -8,8 +8,6 @@ import { type Call, route } from '../route.js';
 import { id, pageOf, paging, time } from '../shapes.js';
 import { author, authorOf, message, messageOf } from '../transcript.js';
 
-const STORE_PATIENCE_MS = 10_000;
-
 const params = z.object({ conversation: id });
 
 const conversation = z.object({
@@ -100,7 +98,7 @@ export const conversationRoutes = {
         text: body.text,
         addressed: true,
       });
-      await bus.publish([{ ...envelope, mirrored: { toAgent: body.toAgent } }], STORE_PATIENCE_MS);
+      await bus.publish([{ ...envelope, mirrored: { toAgent: body.toAgent } }]);
       return { id: envelope.id };
     },
     audit: ({ params, body }, { id }) => ({

@@ -1,16 +1,15 @@
+import { lenient } from '@gatehouse/core';
 import { z } from 'zod';
 
 const id = z.string().regex(/^[A-Z][A-Z\d]+$/);
 const ts = z.string().regex(/^\d+\.\d+$/);
-/** A detail that is odd costs only itself, and not the message. */
-const loose = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
-const text = loose(z.string());
+const text = lenient(z.string());
 
 const file = z.object({
   id: text,
   name: text,
   mimetype: text,
-  size: loose(z.number()),
+  size: lenient(z.number()),
   mode: text,
   url_private: text,
 });
@@ -19,30 +18,30 @@ export const messageEvent = z.object({
   channel: id,
   user: id,
   ts,
-  thread_ts: loose(ts),
+  thread_ts: lenient(ts),
   parent_user_id: text,
   team: text,
   user_team: text,
   text,
-  files: loose(z.array(file.catch({}))),
-  attachments: loose(z.array(z.object({ is_share: loose(z.boolean()), author_name: text, text }))),
+  files: lenient(z.array(file.catch({}))),
+  attachments: lenient(z.array(z.object({ is_share: lenient(z.boolean()), author_name: text, text }))),
 });
 
 export const stopEvent = z.object({ channel: id, user: id, thread_ts: ts, event_ts: ts });
 
 export const eventCallback = z.object({
   team_id: z.string(),
-  is_ext_shared_channel: loose(z.boolean()),
-  authorizations: loose(z.array(z.object({ team_id: text }))),
+  is_ext_shared_channel: lenient(z.boolean()),
+  authorizations: lenient(z.array(z.object({ team_id: text }))),
   event: z.looseObject({ type: z.string() }),
 });
 
 export const blockActions = z.object({
-  team: loose(z.object({ id })),
+  team: lenient(z.object({ id })),
   user: z.object({ id, team_id: text, username: text }),
   channel: z.object({ id }),
-  container: z.object({ message_ts: ts, thread_ts: loose(ts), is_ephemeral: loose(z.boolean()) }),
-  message: loose(z.object({ thread_ts: loose(ts) })),
+  container: z.object({ message_ts: ts, thread_ts: lenient(ts), is_ephemeral: lenient(z.boolean()) }),
+  message: lenient(z.object({ thread_ts: lenient(ts) })),
   response_url: text,
   actions: z.tuple([z.object({ action_id: z.string(), action_ts: z.string(), value: text })], z.unknown()),
 });
@@ -54,7 +53,7 @@ export const slashCommand = z.object({
   user_name: text,
   text,
   trigger_id: z.string(),
-  response_url: loose(z.url({ protocol: /^https?$/ })),
+  response_url: lenient(z.url({ protocol: /^https?$/ })),
 });
 
 export type MessageEvent = z.output<typeof messageEvent>;

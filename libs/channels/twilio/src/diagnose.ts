@@ -1,4 +1,4 @@
-import { type ChannelContext, type Diagnosis, type Finding, findingOf } from '@gatehouse/core';
+import { type ChannelContext, type Diagnosis, fault, type Finding, findingOf, warning } from '@gatehouse/core';
 import type { Settings } from './descriptor.js';
 import { possibleUrls, publicUrlOf, withoutFragment } from './public-url.js';
 import { type Api, basicAuth } from './transport.js';
@@ -11,9 +11,6 @@ interface PhoneNumber {
 }
 
 const RETRIES = '#rc=5&rp=all';
-
-const error = (text: string, fix: string): Finding => ({ level: 'error', text, fix });
-const warning = (text: string, fix: string): Finding => ({ level: 'warning', text, fix });
 
 export async function probe(api: Api): Promise<void> {
   await api.get('/Messages.json', { PageSize: 1 });
@@ -52,9 +49,9 @@ async function checkNumber(api: Api, context: ChannelContext<Settings>): Promise
   );
   const ours = numbers.find((each) => each.phone_number === api.number);
   if (!ours) {
-    return [error(`The account has no number ${api.number}.`, 'Use one of its active numbers, written as +15550100.')];
+    return [fault(`The account has no number ${api.number}.`, 'Use one of its active numbers, written as +15550100.')];
   }
-  if (ours.capabilities?.sms === false) return [error(`${api.number} cannot send SMS.`, 'Get a number that can.')];
+  if (ours.capabilities?.sms === false) return [fault(`${api.number} cannot send SMS.`, 'Get a number that can.')];
   // A Messaging Service may have a webhook of its own, in place of the number's.
   return context.settings.messagingServiceSid ? [] : [checkWebhook(ours, context)];
 }
@@ -63,11 +60,11 @@ function checkWebhook({ sms_url: url, sms_method: method }: PhoneNumber, context
   const expected = publicUrlOf(context);
   const wanted = expected ? withoutFragment(expected) : "the webhook's URL followed by ";
   const fix = `On the number's page, set "A message comes in" to ${wanted}${RETRIES}, by HTTP POST.`;
-  if (!url) return error('The number has no webhook.', fix);
+  if (!url) return fault('The number has no webhook.', fix);
   if (expected && !possibleUrls(context).includes(withoutFragment(url))) {
-    return error(`The number's webhook is ${url.replace(/\/\/[^/]*@/, '//').split('?')[0]}.`, fix);
+    return fault(`The number's webhook is ${url.replace(/\/\/[^/]*@/, '//').split('?')[0]}.`, fix);
   }
-  if (method !== 'POST') return error(`The number's webhook is called by ${method}.`, fix);
+  if (method !== 'POST') return fault(`The number's webhook is called by ${method}.`, fix);
   if (!/#.*\brp=/.test(url)) return warning('Twilio does not retry the webhook when it fails.', fix);
   return { level: 'ok', text: "The number's webhook is set." };
 }

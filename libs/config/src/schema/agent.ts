@@ -120,5 +120,4 @@ export const agentSchema = z.strictObject({
 });
 
 export type AgentConfig = z.output<typeof agentSchema>;
-export type ModelConfig = z.output<typeof modelSchema>;
 export type Session = Required<Omit<z.output<typeof sessionSchema>, 'quietFor'>> & { quietFor?: number };

@@ -103,7 +103,6 @@ function commonKeys({ sender, vouches, servesPrograms }: ChannelDescriptor) {
   };
 }
 
-export type ExposureEntry = z.output<typeof exposureSchema>;
 export type ConnectionEntry = z.output<z.ZodObject<ReturnType<typeof commonKeys>>> & Record<string, unknown>;
 
 export function connectionSchema(type: string, descriptor: ChannelDescriptor): z.ZodType<ConnectionEntry> {

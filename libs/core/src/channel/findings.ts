@@ -4,6 +4,10 @@ import { ChannelFailure } from './failure.js';
 
 export type Finding = Diagnosis['findings'][number];
 
+export const ok = (text: string): Finding => ({ level: 'ok', text });
+export const warning = (text: string, fix: string): Finding => ({ level: 'warning', text, fix });
+export const fault = (text: string, fix: string): Finding => ({ level: 'error', text, fix });
+
 /** A `credentials` failure that keeps what is wrong apart from what to do about it. */
 export class NeedsOperator extends ChannelFailure {
   constructor(

@@ -4,7 +4,6 @@ import { REMOTE_TOKEN, Script } from './script.js';
 
 export const REMOTE_PROTOCOLS = ['ag-ui', 'a2a', 'langgraph'] as const;
 export type RemoteProtocol = (typeof REMOTE_PROTOCOLS)[number];
-export type FakeRemote = Awaited<ReturnType<typeof startFakeRemote>>;
 
 async function serve(protocol: RemoteProtocol, script: Script, options: A2aOptions): Promise<FakeServer> {
   if (protocol === 'ag-ui') return (await import('./ag-ui.js')).serveAgUi(script);
